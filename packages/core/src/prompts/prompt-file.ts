@@ -1,6 +1,6 @@
 import { readText } from "../config/documents.ts";
+import { LooseFrontMatter } from "../config/front-matter.ts";
 import type { Inputs } from "../config/inputs.ts";
-import { FrontMatter } from "./front-matter.ts";
 
 const DESCRIPTION_LENGTH = 1536;
 
@@ -13,7 +13,7 @@ export interface PromptFile {
   path: string;
   description: string;
   body: string;
-  fields: FrontMatter;
+  fields: LooseFrontMatter;
 }
 
 /**
@@ -23,7 +23,7 @@ export interface PromptFile {
 export function readPromptFile(inputs: Inputs, path: string, kind: PromptKind, name: string): PromptFile | undefined {
   const text = readText(inputs, path);
   if (text === undefined) return undefined;
-  const fields = new FrontMatter(text);
+  const fields = new LooseFrontMatter(text);
   const { body } = fields;
   const firstParagraph = body.split(/\n\s*\n/, 1)[0]?.replace(/^#+\s*/, "");
   const description = [fields.text("description") ?? firstParagraph, fields.text("when_to_use")].join(" ");

@@ -1,20 +1,21 @@
 import { execFileSync } from "node:child_process";
+import { decodeText } from "@extd/protocol/text";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { FrontMatter } from "./front-matter.ts";
+import { LooseFrontMatter } from "../config/front-matter.ts";
 import { splitWords } from "./shell-words.ts";
 import { renderTemplate } from "./template.ts";
 
 const shell = async (script, env) => execFileSync("/bin/sh", ["-c", script], { env, encoding: "utf8" });
 
 function render(markdown, text = "", kind = "command") {
-  const fields = new FrontMatter(markdown);
+  const fields = new LooseFrontMatter(markdown);
   const variable = (name) => (name === "ROOT" ? "/a b" : undefined);
   return renderTemplate({ kind, fields, body: fields.body }, text, { variable, shell });
 }
 
 test("front matter that is not quite YAML keeps every field", () => {
-  const fields = new FrontMatter(
+  const file = Buffer.from(
     [
       "---",
       "# a comment",
@@ -37,6 +38,7 @@ test("front matter that is not quite YAML keeps every field", () => {
       "More",
     ].join("\r\n"),
   );
+  const fields = new LooseFrontMatter(decodeText(file));
   expect(["description", "argument-hint", "other-hint", "name", "when_to_use"].map((key) => fields.text(key))).toEqual([
     "Use when: it rains or snows",
     "[file] [line]",

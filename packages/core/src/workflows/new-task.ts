@@ -4,10 +4,10 @@ import type { NewTask, Task } from "@extd/protocol/executable/host-api";
 import * as z from "zod";
 import { readDocument, readText } from "../config/documents.ts";
 import { replaceText } from "../config/edit.ts";
+import { withFrontMatter } from "../config/front-matter.ts";
 import { Inputs } from "../config/inputs.ts";
 import type { RunServices } from "../extension/run.ts";
 import { scopedPath, writeArtifact } from "./artifacts.ts";
-import { withFrontMatter } from "./front-matter.ts";
 import { taskName, workflowFolder } from "./layout.ts";
 import { announceTask, describeTask, findTaskFiles, parseTask, STATUSES } from "./tasks.ts";
 

@@ -4,10 +4,10 @@ import { ExtdError } from "@extd/protocol/errors";
 import type { Task } from "@extd/protocol/executable/host-api";
 import * as z from "zod";
 import { readText } from "../config/documents.ts";
+import { parseFrontMatter, setFrontMatterField } from "../config/front-matter.ts";
 import { Inputs } from "../config/inputs.ts";
 import { withoutEmptyKeys } from "../config/settings.ts";
 import type { RunServices } from "../extension/run.ts";
-import { parseFrontMatter, setFrontMatterField } from "./front-matter.ts";
 import { taskName, taskNumberOf, workflowFolder } from "./layout.ts";
 
 export const STATUSES = ["pending", "in_progress", "completed", "blocked"];

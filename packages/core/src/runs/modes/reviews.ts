@@ -2,9 +2,9 @@ import { existsSync } from "node:fs";
 import { basename } from "node:path";
 import { ExtdError, explain } from "@extd/protocol/errors";
 import type { Groups, IssueEntry } from "@extd/protocol/hooks/run-structs";
+import { setFrontMatterField } from "../../config/front-matter.ts";
 import { resolveTypedPath } from "../../config/paths.ts";
 import { isFolder } from "../../state/files.ts";
-import { setFrontMatterField } from "../../workflows/front-matter.ts";
 import {
   findIssueFiles,
   findRounds,

@@ -1,0 +1,102 @@
+import { ExtdError } from "@extd/protocol/errors";
+import { isRecord } from "@extd/protocol/json";
+import * as yaml from "yaml";
+import type * as z from "zod";
+import { parseDocument, readText } from "./documents.ts";
+import { replaceText } from "./edit.ts";
+import { Inputs } from "./inputs.ts";
+import { tooDeepInYaml } from "./nesting.ts";
+
+const BLOCK = /^(\s*---[ \t]*\n)((?:.*\n)*?)---[ \t]*(?:\n|$)/;
+const FIELD = /^([A-Za-z_][\w-]*)[ \t]*:(.*)$/s;
+
+/** For files that a run acts on. Throws an error that begins `path:line` if the front matter is missing or does not fit. */
+export function parseFrontMatter<Fields>(
+  path: string,
+  text: string,
+  schema: z.ZodType<Fields>,
+): { fields: Fields; body: string } {
+  const { opening, source, body } = splitOrThrow(path, text);
+  return { fields: parseDocument(path, opening.replace(/[^\n]/g, "") + source, schema).value, body };
+}
+
+/** For prompts, whose front matter is often not quite YAML, or absent. Every scalar in it is text. */
+export class LooseFrontMatter {
+  readonly body: string;
+  readonly #fields = new Map<string, { parsed: unknown; written: string }>();
+
+  constructor(markdown: string) {
+    const { source, body } = split(markdown);
+    this.body = body;
+    // Field by field, so that one which is not YAML spoils no other.
+    for (const field of source.split(/\n(?=[A-Za-z_][\w-]*[ \t]*:)/)) {
+      const [, key, rest = ""] = FIELD.exec(field) ?? [];
+      if (!key || this.#fields.has(key)) continue;
+      const written = rest.trim().replace(/\s*\n\s*/g, " ");
+      this.#fields.set(key, { parsed: parseValue(rest), written: written.replace(/^(["'])(.*)\1$/, "$2") });
+    }
+  }
+
+  has(key: string): boolean {
+    return this.#fields.has(key);
+  }
+
+  /** What looks like a list to YAML, as `[file]` does, is taken as written. */
+  text(key: string): string | undefined {
+    const field = this.#fields.get(key);
+    return (typeof field?.parsed === "string" ? field.parsed.trim() : field?.written) || undefined;
+  }
+
+  flag(key: string): boolean | undefined {
+    const text = this.text(key) ?? "";
+    return /^(true|yes|on|1)$/i.test(text) ? true : /^(false|no|off|0)$/i.test(text) ? false : undefined;
+  }
+
+  /** A YAML list, or words between commas or spaces. */
+  list(key: string): string[] {
+    const parsed = this.#fields.get(key)?.parsed;
+    if (Array.isArray(parsed)) return parsed.filter((item) => typeof item === "string");
+    return isRecord(parsed) ? [] : (this.text(key)?.match(/[^\s,]+/g) ?? []);
+  }
+}
+
+export function withFrontMatter(fields: object, body: string): string {
+  return `---\n${yaml.stringify(fields, { lineWidth: 0 })}---\n\n${body.trim()}\n`;
+}
+
+/** Sets one field, and leaves every other line of the file as it is. */
+export function setFrontMatterField(path: string, key: string, value: string): void {
+  const text = readText(new Inputs(), path) ?? "";
+  const { opening, source } = splitOrThrow(path, text);
+  const node = yaml.parseDocument(source).get(key, true);
+  const [from, to] = yaml.isNode(node) && node.range ? node.range : [];
+  const written = yaml.stringify(value).trim();
+  const changed =
+    from === undefined
+      ? `${key}: ${written}\n${source}`
+      : source.slice(0, from).replace(/:$/, ": ") + written + source.slice(to);
+  replaceText(path, opening + changed + text.slice(opening.length + source.length));
+}
+
+/** `text` is as `readText` gives it. Without front matter, `opening` is empty. */
+function split(text: string): { opening: string; source: string; body: string } {
+  const [block = "", opening = "", source = ""] = BLOCK.exec(text) ?? [];
+  return { opening, source, body: text.slice(block.length).trim() };
+}
+
+function splitOrThrow(path: string, text: string): ReturnType<typeof split> {
+  const parts = split(text);
+  if (parts.opening) return parts;
+  const hint = "Begin it with YAML between two lines of ---.";
+  throw new ExtdError("invalid_file", `${path}:1: it has no front matter`, hint);
+}
+
+function parseValue(source: string): unknown {
+  const text = `value: ${source}`;
+  if (tooDeepInYaml(text) !== undefined) return undefined;
+  try {
+    return yaml.parse(text, { schema: "failsafe", logLevel: "error", uniqueKeys: false }).value;
+  } catch {
+    return undefined;
+  }
+}
