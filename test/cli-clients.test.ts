@@ -169,9 +169,12 @@ describe.concurrent("extctl import, connect and disconnect", () => {
     await expect(run(box, "import", "vscode")).rejects.toThrow(/mcp\.json:2:\d+: not valid JSON/);
 
     const request = { params: { name: "cursor" }, body: { action: "import" } };
-    const { digest } = await box.client.request("POST /v1/clients/:name/preview", request);
+    const { digest } = await box.client.request("POST /v1/mcp-clients/:name/preview", request);
     box.write({ ".cursor/mcp.json": { mcpServers: { unseen: { command: "unseen" } } } });
-    const applied = box.client.request("POST /v1/clients/:name", { ...request, body: { action: "import", digest } });
+    const applied = box.client.request("POST /v1/mcp-clients/:name", {
+      ...request,
+      body: { action: "import", digest },
+    });
     await expect(applied).rejects.toMatchObject({ code: "conflict" });
     expect([box.read("~/.cursor/mcp.json"), box.read("~/.extd/config.yml")]).toEqual([original, ""]);
   });

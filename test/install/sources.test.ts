@@ -62,7 +62,7 @@ test.concurrent("git: a branch moves with update, a commit does not, and a subfo
   expect([lockOf(box).tool.commit, await report(box.client, "tool")]).toEqual([third, "v2"]);
 
   for (const ref of ["v1", first.slice(0, 8)]) {
-    await install(box.client, `${url}#${ref}`, { path: "plugins/tool", project: true });
+    await install(box.client, `${url}#${ref}`, { subdir: "plugins/tool", project: true });
     expect([lockOf(box).tool.commit, await report(box.client, "tool")]).toEqual([first, "v1"]);
   }
   expect((await updateAll(box.client)).preview.current).toEqual(["tool"]);
@@ -74,8 +74,8 @@ test.concurrent("git: a branch moves with update, a commit does not, and a subfo
   expect((await listed(box.client, "old")).state).toBe("active");
 
   await expect(install(box.client, `${url}#nope`)).rejects.toThrow("at nope failed");
-  await expect(install(box.client, url, { path: "../x" })).rejects.toThrow("leads outside");
-  await expect(install(box.client, url, { path: "plugins/other" })).rejects.toThrow('has no folder "plugins/other"');
+  await expect(install(box.client, url, { subdir: "../x" })).rejects.toThrow("leads outside");
+  await expect(install(box.client, url, { subdir: "plugins/other" })).rejects.toThrow('has no folder "plugins/other"');
   await expect(install(box.client, `${host.url.replace("//", "//ada:pw@")}/x.git`)).rejects.toThrow(
     "must not hold a password",
   );

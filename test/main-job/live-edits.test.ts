@@ -51,11 +51,11 @@ test.concurrent("saving an imported file reloads just the extensions that import
     "~/.extd/extensions/other.ts": answering("other", "0"),
   });
   await box.start();
-  const { startedAt } = await info("other");
+  const { started } = await info("other");
 
   for (const [position, file] of Object.keys(sources(0)).entries()) {
     write(file, 1);
     await expect.poll(() => say("/sum")).toBe(String(position + 1));
   }
-  expect(await info("other")).toMatchObject({ startedAt });
+  expect(await info("other")).toMatchObject({ started });
 });

@@ -58,7 +58,7 @@ test.concurrent("labels, read-only tools, help and pictures reach the API", asyn
     tools: [{ name: "who-main__whoami" }],
     labels: { "who-main__whoami": labels.whoami },
   });
-  expect(await box.client.request("GET /v1/extensions/:name/catalog", { params: { name: "who" } })).toEqual({
+  expect(await box.client.request("GET /v1/extensions/:name/images", { params: { name: "who" } })).toEqual({
     logo: `data:image/svg+xml;base64,${btoa("<svg/>")}`,
   });
   expect(await infoOf(box, "who")).toMatchObject({ help: "Ask who.", notes: [expect.stringContaining("outside.png")] });

@@ -33,7 +33,7 @@ test.concurrent("a prompt comes from words, a file or stdin, and the answer in t
       expect(readFileSync(join(entry.parentPath, entry.name)).includes("sk-of-the"), entry.name).toBe(false);
   }
 
-  const run = JSON.parse((await box.extctl("run", "exec", "-f", "prompt.txt", "--format", "json")).stdout);
+  const run = JSON.parse((await box.extctl("run", "exec", "--prompt-file", "prompt.txt", "--format", "json")).stdout);
   expect(run).toMatchObject({ status: "succeeded", usage: { total_tokens: 15 } });
   const [{ output, out_log, prompt_path, attempts }] = run.jobs;
   expect(output).toMatch(/Got a file$/);

@@ -61,8 +61,8 @@ function WorkspacePicker() {
   const { client } = useLink();
   const [isAsking, setAsking] = useState(false);
   const { data, refresh } = useQuery(async () => {
-    const { workspaces, home } = await client.request("GET /v1/workspaces");
-    homeFolder.set(home);
+    const { workspaces, homeWorkspace } = await client.request("GET /v1/workspaces");
+    homeFolder.set(homeWorkspace);
     return workspaces.filter((one) => !one.home).map(({ path }) => path);
   });
   const current = client.workspace === homeFolder.value ? undefined : client.workspace;

@@ -13,7 +13,7 @@ import {
 import { Status, WorkspaceSummary } from "./api/daemon.ts";
 import { Diagnosis } from "./api/doctor.ts";
 import { EventPage, EventsQuery } from "./api/events.ts";
-import { Changes, ExtensionCatalog, ExtensionDetail, ExtensionList, LogLine } from "./api/extensions.ts";
+import { Changes, ExtensionDetail, ExtensionImages, ExtensionList, LogLine } from "./api/extensions.ts";
 import { HookRequest, HookResult } from "./api/hooks.ts";
 import {
   InstallPreview,
@@ -90,7 +90,10 @@ export const ROUTES = {
   },
   "GET /v1/workspaces": {
     summary: "List workspaces",
-    reply: z.object({ workspaces: z.array(WorkspaceSummary), home: z.string().describe("The home workspace's path") }),
+    reply: z.object({
+      workspaces: z.array(WorkspaceSummary),
+      homeWorkspace: z.string().describe("Its path, whether or not it is listed"),
+    }),
   },
   "POST /v1/workspaces/close": {
     summary: "Stop a workspace's extensions and forget it until it is used again",
@@ -99,7 +102,7 @@ export const ROUTES = {
 
   "GET /v1/extensions": { summary: "List extensions", reply: ExtensionList },
   "GET /v1/extensions/:name": { summary: "Describe an extension", reply: ExtensionDetail },
-  "GET /v1/extensions/:name/catalog": { summary: "Get an extension's logo and banner", reply: ExtensionCatalog },
+  "GET /v1/extensions/:name/images": { summary: "Get an extension's logo and banner", reply: ExtensionImages },
   "GET /v1/extensions/:name/logs": {
     summary: "Read an extension's log",
     query: z.object({
@@ -170,12 +173,12 @@ export const ROUTES = {
   },
   "DELETE /v1/marketplaces/:name": { summary: "Remove a marketplace. Its installed plugins stay", reply: z.object({}) },
 
-  "POST /v1/clients/:name/preview": {
+  "POST /v1/mcp-clients/:name/preview": {
     summary: "Say what importing, connecting or disconnecting an MCP client would change",
     body: ClientRequest,
     reply: ClientPreview,
   },
-  "POST /v1/clients/:name": {
+  "POST /v1/mcp-clients/:name": {
     summary: "Take over an MCP client's servers, point it at extd, or undo both",
     body: ClientRequest,
     reply: ClientResult,

@@ -30,12 +30,12 @@ export function addClientCommands(program: Command, session: Session): void {
         const client = session.client({ project: action === "import" && "wanted" });
         const params = { name };
         const body = { action, hooks, env: clientFolders() };
-        const preview = await client.request("POST /v1/clients/:name/preview", { params, body });
+        const preview = await client.request("POST /v1/mcp-clients/:name/preview", { params, body });
         printPreview(session.aside, preview);
         if (preview.files.length > 0) await requireConsent("Make these changes?", yes);
         const { digest } = preview;
         session.show(
-          await client.request("POST /v1/clients/:name", { params, body: { ...body, digest } }),
+          await client.request("POST /v1/mcp-clients/:name", { params, body: { ...body, digest } }),
           printResult,
         );
       });

@@ -99,7 +99,7 @@ function describeServer({ name, state, pid, reason, shared }: ServerSummary): st
 }
 
 function printDetail(detail: ExtensionDetail): void {
-  const { startedAt, startMs, provides, installed } = detail;
+  const { started, startMs, provides, installed } = detail;
   stdout.line(bold(detail.name), detail.version ? ` ${detail.version}` : "", detail.title ? `  ${detail.title}` : "");
   if (detail.description) stdout.paragraph(detail.description);
   stdout.line();
@@ -112,7 +112,7 @@ function printDetail(detail: ExtensionDetail): void {
     ["layer", detail.layer],
     ["path", shortPath(detail.path)],
     ...(installed ? provenanceFields(installed) : []),
-    ["started", startedAt && shortTime(startedAt) + (startMs === undefined ? "" : `, in ${Math.round(startMs)} ms`)],
+    ["started", started && shortTime(started) + (startMs === undefined ? "" : `, in ${Math.round(startMs)} ms`)],
     ...detail.servers.map((server) => ["server", describeServer(server)] as const),
     ...PROVIDED.map(([kind, noun]) => [`${noun}s`, provides[kind].join(", ") || undefined] as const),
     ["capabilities", detail.capabilities && (detail.capabilities.join(", ") || "none")],

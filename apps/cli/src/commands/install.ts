@@ -49,7 +49,7 @@ export function addInstallCommands(program: Command, session: Session): void {
       const request = {
         source: absoluteIfLocal(source),
         link,
-        path,
+        subdir: path,
         sha256,
         project,
         set: parseAssignments(set),

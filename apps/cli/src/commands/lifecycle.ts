@@ -24,9 +24,9 @@ export function addLifecycleCommands(program: Command, session: Session): void {
 
   program
     .command("reload")
-    .summary("Read every file again and load scripts afresh")
-    .description("Read every file again and load scripts afresh. A saved edit is live without this.")
-    .argument("[name]", "only this extension")
+    .summary("Read every file again and retry what failed")
+    .description("Read every file again and retry what failed. A saved edit is live without this.")
+    .argument("[name]", "load this extension afresh, even if it has not changed")
     .addHelpText("after", examples("reload", "reload todo"))
     .action(async (name: string | undefined) => {
       showChanges(session, await session.client().request("POST /v1/reload", { body: { name } }), name ? [name] : []);

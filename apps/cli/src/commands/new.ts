@@ -37,8 +37,8 @@ export function addNewCommand(program: Command, session: Session): void {
       const client = session.client();
       const list = () => client.request("GET /v1/extensions");
       const { workspace, extensions } = await list();
-      const { workspaces } = await client.request("GET /v1/workspaces");
-      const isUsers = flags.user || workspaces.some(({ path, home }) => home && path === workspace);
+      const { homeWorkspace } = await client.request("GET /v1/workspaces");
+      const isUsers = flags.user || workspace === homeWorkspace;
       const folder = join(isUsers ? locateHome().extensions : join(workspace, ".extd", "extensions"), name);
       // Trust goes by name, so a namesake that the workspace brings would be trusted along with it.
       const taken = extensions.find((one) => one.name === name)?.path ?? (existsSync(folder) && folder);

@@ -4,7 +4,7 @@ import type { RunRequest } from "@extd/protocol/api/run-request";
 import type { RunDetail } from "@extd/protocol/api/runs";
 import { messageOf } from "@extd/protocol/errors";
 import { decodeText } from "@extd/protocol/text";
-import { type Command, Option } from "commander";
+import type { Command } from "commander";
 import { attach, type View } from "../runs/attach.ts";
 import { duration, parseRule, wholeNumber, withAgentFlags, withReviewFlags, withWorkflowFlags } from "../runs/flags.ts";
 import type { Session } from "../session.ts";
@@ -16,6 +16,7 @@ import { examples, UsageError } from "../usage.ts";
 /** Commander's names of the flags. Any other is a key of the request once it is in snake case. */
 const REQUEST_KEYS: Record<string, keyof RunRequest> = {
   agent: "ide",
+  agentDefinition: "agent_name",
   addDir: "add_dirs",
   format: "output_format",
   pollInterval: "poll_interval_ms",
@@ -41,9 +42,8 @@ export function addRunCommand(program: Command, session: Session): void {
     .command("exec")
     .description("Run one prompt")
     .argument("[prompt...]", "the prompt; without it, or with -, it is read from stdin")
-    .option("-f, --prompt-file <file>", "read the prompt from a file")
+    .option("--prompt-file <file>", "read the prompt from a file")
     .option("--resume <run>", "continue the session of an earlier exec run")
-    .addOption(new Option("--run-id <run>").hideHelp())
     .option(...DRY_RUN);
   withAgentFlags(exec)
     .addHelpText("after", examples('run exec "Explain src/main.ts"', "git diff | extctl run exec --format json"))

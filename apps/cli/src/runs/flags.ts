@@ -56,7 +56,7 @@ export function withAgentFlags(command: Command): Command {
     .addOption(new Option("--ide <name>").hideHelp())
     .option("--model <name>", "the model (default: the agent's)")
     .option("--reasoning-effort <level>", "such as low or high, if the agent has the setting")
-    .option("--agent-name <name>", "lead each prompt with this agent definition of an extension's")
+    .option("--agent-definition <name>", "lead each prompt with this one, which an extension ships")
     .addOption(new Option("--access-mode <mode>", access).choices(["default", "full"]))
     .option("--add-dir <dir>", "another folder that the agent may work in; repeatable", repeatable)
     .option("--timeout <duration>", "give up an attempt after this much silence (default: 10m)", duration)

@@ -28,14 +28,14 @@ export function ExtensionPane({ id, extension, tab = "overview", onReview }: Pan
     async () => (isShadowed ? undefined : client.request("GET /v1/extensions/:name", { params })),
     { on: EXTENSION_EVENTS },
   );
-  const pictures = useQuery(async () =>
-    isShadowed ? undefined : client.request("GET /v1/extensions/:name/catalog", { params }),
+  const images = useQuery(async () =>
+    isShadowed ? undefined : client.request("GET /v1/extensions/:name/images", { params }),
   );
 
   return (
     <article class="pane" aria-label={name}>
       <header>
-        <Logo name={name} url={pictures.data?.logo} />
+        <Logo name={name} url={images.data?.logo} />
         <div class="pane-title">
           <h2>
             {name} <Badge state={state} />

@@ -72,8 +72,7 @@ export function Overview({ extension, detail }: { extension: ExtensionSummary; d
             ["Requires", listed(detail?.requires)],
             [
               "Started",
-              detail?.startedAt &&
-                `${new Date(detail.startedAt).toLocaleString()}, in ${duration(detail.startMs ?? 0)}`,
+              detail?.started && `${new Date(detail.started).toLocaleString()}, in ${duration(detail.startMs ?? 0)}`,
             ],
           ]}
         />

@@ -34,7 +34,7 @@ export function ServersView() {
 
   const vitals = (process: ProcessSummary | undefined) => [
     process?.pid,
-    process && span(now - Date.parse(process.startedAt)),
+    process && span(now - Date.parse(process.started)),
     process?.memoryBytes && megabytes(process.memoryBytes),
     process?.restarts,
   ];

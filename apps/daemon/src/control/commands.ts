@@ -94,7 +94,7 @@ export async function showStatus(json: boolean): Promise<boolean> {
   } else if (status) {
     const flags = wordsOf(status.flags).join(" ");
     const rows = { url: status.url, socket: status.socket, token: status.tokenFile, home: status.home, flags };
-    console.log(`extd ${status.version} is running (pid ${status.pid}, since ${status.startedAt}).`);
+    console.log(`extd ${status.version} is running (pid ${status.pid}, since ${status.started}).`);
     for (const [name, value] of Object.entries(rows)) if (value) console.log(`  ${name.padEnd(7)} ${value}`);
   } else {
     const pid = recordedDaemon(home)?.pid;

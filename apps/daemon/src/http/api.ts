@@ -52,7 +52,7 @@ export async function createApi(services: Services, token: string, routes: reado
   const listeners = new Listeners(app);
   const tickets = new Tickets();
   const consoleAccess = new ConsoleAccess(token);
-  const startedAt = new Date().toISOString();
+  const started = new Date().toISOString();
   const status = (): Status => ({
     running: true,
     pid: process.pid,
@@ -61,7 +61,7 @@ export async function createApi(services: Services, token: string, routes: reado
     url: listeners.url,
     tokenFile: home.tokenFile,
     home: home.root,
-    startedAt,
+    started,
     flags,
   });
 

@@ -3,12 +3,12 @@ import type { RouteContext } from "../http/api.ts";
 export function clientRoutes({ route, status }: RouteContext): void {
   const load = () => import("@extd/core/clients/adoption");
 
-  route("POST /v1/clients/:name/preview", async ({ open, params, body }) => {
+  route("POST /v1/mcp-clients/:name/preview", async ({ open, params, body }) => {
     const { previewClient } = await load();
     return previewClient(await open(), { ...body, ...params, url: status().url });
   });
 
-  route("POST /v1/clients/:name", async ({ open, params, body }) => {
+  route("POST /v1/mcp-clients/:name", async ({ open, params, body }) => {
     const { changeClient } = await load();
     return changeClient(await open(), { ...body, ...params, url: status().url });
   });

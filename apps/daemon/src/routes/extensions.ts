@@ -1,5 +1,5 @@
 import { reload, restart } from "@extd/core/workspace/changes";
-import { catalogOf, describeExtension, listExtensions, optionsOf } from "@extd/core/workspace/describe";
+import { describeExtension, imagesOf, listExtensions, optionsOf } from "@extd/core/workspace/describe";
 import { setOptions } from "@extd/core/workspace/set-options";
 import { setEnabled } from "@extd/core/workspace/switches";
 import type { RouteContext } from "../http/api.ts";
@@ -9,7 +9,7 @@ const LOG_WAIT_MS = 25_000;
 export function extensionRoutes({ route }: RouteContext): void {
   route("GET /v1/extensions", async ({ open }) => listExtensions(await open()));
   route("GET /v1/extensions/:name", async ({ open, params }) => describeExtension(await open(), params.name));
-  route("GET /v1/extensions/:name/catalog", async ({ open, params }) => catalogOf(await open(), params.name));
+  route("GET /v1/extensions/:name/images", async ({ open, params }) => imagesOf(await open(), params.name));
   route("GET /v1/extensions/:name/logs", async ({ open, query, params }) => {
     const { log } = (await open()).entryNamed(params.name);
     const since = query.since ?? 0;

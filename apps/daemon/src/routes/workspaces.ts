@@ -2,7 +2,7 @@ import { grantTrust, reviewTrust, withdrawTrust } from "@extd/core/workspace/con
 import type { RouteContext } from "../http/api.ts";
 
 export function workspaceRoutes({ route, services: { workspaces, schedules } }: RouteContext): void {
-  route("GET /v1/workspaces", () => ({ workspaces: workspaces.list(), home: workspaces.pathOf(undefined) }));
+  route("GET /v1/workspaces", () => ({ workspaces: workspaces.list(), homeWorkspace: workspaces.pathOf(undefined) }));
   route("POST /v1/workspaces/close", async ({ query }) => {
     const closed = await workspaces.forget(query.workspace);
     schedules.forget(closed);

@@ -32,15 +32,15 @@ export interface Origin {
 }
 
 export function originOfRequest(request: InstallRequest, base: string, marketplaces: Marketplaces): Origin {
-  const { source: typed, path, sha256 } = request;
+  const { source: typed, sha256 } = request;
   if (PLUGIN_NAME.test(typed) && !existsSync(resolveTypedPath(base, typed))) {
-    if (path !== undefined || sha256 !== undefined) {
+    if (request.subdir !== undefined || sha256 !== undefined) {
       throw new ExtdError("invalid_request", "A marketplace's plugin takes neither --path nor --sha256.");
     }
     return originOfOffer(marketplaces.offering(typed));
   }
   const source = parseSource(typed, base);
-  const subdir = normalSubdir(path);
+  const subdir = normalSubdir(request.subdir);
   if (sha256 === undefined) return { source, subdir };
   if (source.kind === "npm" || isFolder(source.location)) {
     throw new ExtdError("invalid_request", `${typed} is not an archive, so it has no sha256 to check.`);

@@ -86,7 +86,7 @@ export class Supervisor {
       return ending;
     };
     this.#groups.set(group, end);
-    this.#summaries.set(group, { pid: group, kind, label, startedAt: new Date().toISOString(), restarts });
+    this.#summaries.set(group, { pid: group, kind, label, started: new Date().toISOString(), restarts });
     this.#watchdog.guard([...this.#groups.keys()]);
     this.#record("REPLACE INTO processes VALUES (?, ?, ?, ?)", group, startTimeOf(group) ?? "", kind, label);
     return end;

@@ -1,6 +1,6 @@
 import type {
-  ExtensionCatalog,
   ExtensionDetail,
+  ExtensionImages,
   ExtensionList,
   ExtensionSummary,
   LoadError,
@@ -59,7 +59,7 @@ export async function describeExtension(workspace: Workspace, name: string): Pro
     help,
     offers: [...provides],
     requires: [...requires],
-    startedAt: instance?.startedAt,
+    started: instance?.startedAt,
     startMs: instance?.startMs,
     capabilities,
     options,
@@ -67,7 +67,7 @@ export async function describeExtension(workspace: Workspace, name: string): Pro
   };
 }
 
-export async function catalogOf(workspace: Workspace, name: string): Promise<ExtensionCatalog> {
+export async function imagesOf(workspace: Workspace, name: string): Promise<ExtensionImages> {
   const entry = workspace.entryNamed(name);
   const { logo, banner } = (await entry.inspect(workspace.root)).inspection?.about.catalog ?? {};
   return { logo: await readPicture(logo), banner: await readPicture(banner) };

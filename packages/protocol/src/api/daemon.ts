@@ -18,7 +18,7 @@ export const Status = z.object({
   url: z.string(),
   tokenFile: z.string(),
   home: z.string(),
-  startedAt: z.string(),
+  started: z.string(),
   flags: StartFlags,
 });
 export type Status = z.infer<typeof Status>;

@@ -93,16 +93,16 @@ export const ExtensionDetail = ExtensionSummary.extend({
   help: z.string().optional().describe("What a model is told about it"),
   offers: names.describe("The capabilities that it provides to other extensions"),
   requires: names.describe("Those that it needs of them"),
-  startedAt: z.string().optional(),
+  started: z.string().optional(),
   startMs: z.number().optional(),
   options: z.array(OptionState),
   logs: z.array(LogLine).describe("The last few lines"),
 });
 export type ExtensionDetail = z.infer<typeof ExtensionDetail>;
 
-const picture = z.string().optional().describe("A data: URL");
-export const ExtensionCatalog = z.object({ logo: picture, banner: picture });
-export type ExtensionCatalog = z.infer<typeof ExtensionCatalog>;
+const image = z.string().optional().describe("A data: URL");
+export const ExtensionImages = z.object({ logo: image, banner: image });
+export type ExtensionImages = z.infer<typeof ExtensionImages>;
 
 /** A file that could not be used: a config, a lock, or the source of the named extension. */
 export const LoadError = z.object({ path: z.string(), error: z.string(), extension: z.string().optional() });

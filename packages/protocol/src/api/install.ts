@@ -18,7 +18,7 @@ export const InstallRequest = z.strictObject({
     .describe(
       "A folder or file, a git URL with an optional #ref, npm:NAME[@VERSION], an archive, or NAME[@MARKETPLACE]",
     ),
-  path: z.string().optional().describe("The extension's folder inside the source"),
+  subdir: z.string().optional().describe("The extension's folder inside the source"),
   sha256: z.string().optional().describe("What an archive's hash must be"),
   link: z.boolean().optional().describe("Run it where it is instead of copying it"),
   project: z.boolean().optional(),

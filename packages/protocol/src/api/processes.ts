@@ -5,7 +5,7 @@ export const ProcessSummary = z.object({
   pid: z.number(),
   kind: z.string().describe("host, server, executable, agent, command or subprocess"),
   label: z.string().describe("Whose it is: a host's workspace, or a name"),
-  startedAt: z.string(),
+  started: z.string(),
   restarts: z
     .number()
     .optional()

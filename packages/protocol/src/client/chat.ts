@@ -12,7 +12,7 @@ import type { Completion } from "../api/commands.ts";
 import { type ErrorCode, ExtdError } from "../errors.ts";
 import { LIMITS } from "../limits.ts";
 import { type Attendant, QuestionDesk } from "./attendant.ts";
-import type { Stream } from "./connection.ts";
+import type { Stream, TwoWayStream } from "./connection.ts";
 
 export interface ChatListener extends Attendant {
   /** At the start, and whenever a command such as /new moves the chat to another conversation. */
@@ -31,7 +31,7 @@ export class Chat {
   state!: ChatState;
   readonly #pending = new Map<number, { resolve(result: unknown): void; reject(error: Error): void }>();
   readonly #desk: QuestionDesk;
-  #stream!: Stream;
+  #stream!: TwoWayStream;
   #lastId = 0;
   #loss: ExtdError | undefined;
 
@@ -41,7 +41,7 @@ export class Chat {
 
   /** `connect` opens the WebSocket. `Client.chat` is the usual way here. */
   static async open(
-    connect: (onMessage: (text: string) => void) => Promise<Stream>,
+    connect: (onMessage: (text: string) => void) => Promise<TwoWayStream>,
     options: ChatOptions,
     listener: ChatListener,
   ): Promise<Chat> {

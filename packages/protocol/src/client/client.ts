@@ -60,22 +60,24 @@ export class Client {
   }
 
   /** Follows the journal. After a disconnect, call it again with the last `seq` seen as `since`. */
-  events(query: RouteQuery<"GET /v1/events">, onEvent: (event: JournalEvent) => void): Promise<Stream> {
+  events(query: Omit<RouteQuery<"GET /v1/events">, "last">, onEvent: (event: JournalEvent) => void): Promise<Stream> {
     return this.connection.open(this.#withQuery("/v1/events", query), (text) => onEvent(JSON.parse(text)));
   }
 
   /** Receives the questions and notices that this client's later requests cause, until the stream is closed. */
   async attend(attendant: Attendant): Promise<Stream> {
-    const desk = new QuestionDesk(attendant, (id, body) =>
-      this.request("POST /v1/questions/:id", { params: { id }, body }),
+    const desk = new QuestionDesk(attendant, (question, body) =>
+      this.request("POST /v1/questions/:id", { params: { id: question }, body }),
     );
+    let id: string | undefined;
     let greeted = (): void => {};
     const greeting = new Promise<void>((resolve) => {
       greeted = resolve;
     });
     const receive = (message: ClientMessage): void => {
       if (message.type === "hello") {
-        this.#attendantId = message.id;
+        id = message.id;
+        this.#attendantId = id;
         greeted();
       } else {
         desk.receive(message);
@@ -84,7 +86,8 @@ export class Client {
     const path = this.#withQuery("/v1/client", { answers: attendant.onQuestion !== undefined });
     const stream = await this.connection.open(path, (text) => receive(JSON.parse(text)));
     const closed = stream.closed.finally(() => {
-      this.#attendantId = undefined;
+      // A later call may have taken over.
+      if (this.#attendantId === id) this.#attendantId = undefined;
       desk.close();
     });
     if (await Promise.race([greeting, closed])) throw new ExtdError("unreachable", "The daemon closed the connection.");

@@ -1,9 +1,9 @@
-/** How a client reaches the daemon. `connect` supplies one for Node; a page can supply its own. */
+/** How a client reaches the daemon. There is one for Node, and one for a page. */
 export interface Connection {
   /** Rejects with an `unreachable` error if the daemon does not answer. */
   send(request: HttpRequest): Promise<HttpResponse>;
   /** Resolves once the WebSocket is open. Messages may arrive before that. */
-  open(path: string, onMessage: (text: string) => void): Promise<Stream>;
+  open(path: string, onMessage: (text: string) => void): Promise<TwoWayStream>;
 }
 
 export interface HttpRequest {
@@ -24,6 +24,9 @@ export interface HttpResponse {
 export interface Stream {
   /** Resolves when either side ends it. */
   closed: Promise<{ code: number; reason: string }>;
-  send(text: string): void;
   close(): void;
+}
+
+export interface TwoWayStream extends Stream {
+  send(text: string): void;
 }

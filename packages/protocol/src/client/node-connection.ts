@@ -8,7 +8,7 @@ export type Address = { socket: string } | { url: string; token: string };
 
 /** Reaches the daemon on its unix socket, or on its port with the token. */
 export function nodeConnection(address: Address): Connection {
-  const origin = "url" in address ? address.url : "http://localhost";
+  const origin = "url" in address ? new URL(address.url).origin : "http://localhost";
   const authorization = "url" in address ? { authorization: `Bearer ${address.token}` } : {};
   const route = "socket" in address ? { createConnection: () => connect(address.socket) } : {};
   const unreachable = (cause: unknown): ExtdError =>
@@ -19,15 +19,18 @@ export function nodeConnection(address: Address): Connection {
     );
 
   return {
-    send: ({ method, path, headers, body, signal }) =>
-      new Promise((resolve, reject) => {
-        if ("socket" in address) checkSocketFolder(address.socket);
+    async send({ method, path, headers, body, signal }) {
+      if ("socket" in address) checkSocketFolder(address.socket);
+      // The daemon speaks plain HTTP, but may be behind a TLS proxy.
+      const begin = origin.startsWith("https:") ? (await import("node:https")).request : request;
+      return new Promise((resolve, reject) => {
         const fail = (cause: unknown): void => reject(signal?.aborted ? signal.reason : unreachable(cause));
         const options = { ...route, method, path, signal, headers: { ...headers, ...authorization } };
-        request(origin, options, (response) => readResponse(response).then(resolve, fail))
+        begin(origin, options, (response) => readResponse(response).then(resolve, fail))
           .on("error", fail)
           .end(body);
-      }),
+      });
+    },
 
     async open(path, onMessage) {
       const { WebSocket } = await import("ws");

@@ -1,12 +1,11 @@
 // What `extd/client` exports both in Node and in a browser.
 export type { ChatEntry, ChatOptions, ChatState, ConversationSummary, InputOutcome } from "../api/chat.ts";
-export type { Reply } from "../api/commands.ts";
-export type { JournalEvent } from "../api/events.ts";
+export type { Completion, Reply } from "../api/commands.ts";
+export type { EventPayloads, JournalEvent } from "../api/events.ts";
 export type { Answer, Notice, Question } from "../api/questions.ts";
 export { type ErrorCode, ExtdError } from "../errors.ts";
-export type { Route, RouteBody, RouteQuery, RouteReply } from "../routes.ts";
+export type { Route, RouteBody, RouteParams, RouteQuery, RouteReply } from "../routes.ts";
 export type { Attendant } from "./attendant.ts";
 export type { Chat, ChatListener } from "./chat.ts";
-export { Client, type RequestOptions } from "./client.ts";
-export type { Connection, Stream } from "./connection.ts";
-export { LastingChat, type LastingListener } from "./lasting-chat.ts";
+export type { Client, RequestOptions } from "./client.ts";
+export type { Stream } from "./connection.ts";
