@@ -1,3 +1,4 @@
+import { rmSync, symlinkSync } from "node:fs";
 import { answering, asking, moduleOf } from "../support/extensions.ts";
 import { test } from "../support/harness.ts";
 
@@ -33,6 +34,14 @@ test.concurrent("each failure is a path and an error, and the rest load", async 
 
   box.write({ "~/.extd/lib/late.ts": 'export const late = "arrived";' });
   await expect.poll(() => say("/late")).toBe("arrived");
+
+  // The import leads elsewhere, although no file that was bundled has changed.
+  box.write({ "~/one.ts": 'export const late = "one";', "~/two.ts": 'export const late = "two";' });
+  for (const target of ["one", "two"]) {
+    rmSync(box.path("~/.extd/lib/late.ts"));
+    symlinkSync(box.path(`~/${target}.ts`), box.path("~/.extd/lib/late.ts"));
+    await expect.poll(() => say("/late")).toBe(target);
+  }
 });
 
 test.concurrent("scripts are written in any of the usual ways", async ({ box, expect }) => {

@@ -8,6 +8,7 @@ import * as z from "zod";
 import type { Inputs } from "../../../config/inputs.ts";
 import { realPathOf, replaceFile, sha256 } from "../../../state/files.ts";
 import { Compiled, compile } from "./compile.ts";
+import { resolveLocalImport } from "./local-imports.ts";
 import { findPackage, packageVersions } from "./packages.ts";
 
 /** esbuild is a process of its own, which stays while someone is editing. */
@@ -85,11 +86,12 @@ function readCached(file: string): Bundled | undefined {
   }
 }
 
-async function isCurrent({ sources, packages, absent, versions }: Bundled, inputs: Inputs): Promise<boolean> {
+async function isCurrent({ sources, resolved, packages, absent, versions }: Bundled, inputs: Inputs): Promise<boolean> {
   const isSame = ([path, hash]: [string, string]): boolean =>
     inputs.kindOf(path) === "file" && sha256(inputs.read(path) ?? "") === hash;
   return (
     Object.entries(sources).every(isSame) &&
+    Object.entries(resolved).every(([written, path]) => resolveLocalImport(written, inputs) === path) &&
     packages.every(({ name, from, folder }) => findPackage(name, from, inputs) === folder) &&
     absent.every(({ name, from }) => !findPackage(name, from, inputs)) &&
     sameJson(await packageVersions(packages, inputs), versions)

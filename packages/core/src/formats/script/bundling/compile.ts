@@ -18,6 +18,8 @@ export const Compiled = z.object({
   bundle: Bundle,
   /** The hash of each file in the bundle, taken from the very bytes that were bundled. */
   sources: z.record(z.string(), z.string()),
+  /** The file that each import of a path led to. */
+  resolved: z.record(z.string(), z.string()),
   /** The packages that it imports and does not contain. */
   packages: z.array(UsedPackage),
   /** The packages that the host stands in for, since they are not installed. */
@@ -27,7 +29,7 @@ export type Compiled = z.infer<typeof Compiled>;
 
 /** Bundles a script, reading through `inputs`. Throws `file:line:column: cause` if it does not compile. */
 export async function compile(build: typeof esbuild.build, entry: ScriptFiles, inputs: Inputs): Promise<Compiled> {
-  const collected: Collected = { sources: {}, packages: [], absent: [], externals: new Externals() };
+  const collected: Collected = { sources: {}, resolved: {}, packages: [], absent: [], externals: new Externals() };
   const { outputFiles } = await build({
     ...BUILD_OPTIONS,
     stdin: { contents: entryCodeOf(entry), resolveDir: "/" },
@@ -35,8 +37,8 @@ export async function compile(build: typeof esbuild.build, entry: ScriptFiles, i
   }).catch((failure) => {
     throw explainFailure(failure);
   });
-  const { sources, packages, absent, externals } = collected;
-  return { bundle: bundleOf(outputFiles, externals), sources, packages, absent };
+  const { externals, ...rest } = collected;
+  return { bundle: bundleOf(outputFiles, externals), ...rest };
 }
 
 type Collected = Omit<Compiled, "bundle"> & { externals: Externals };
@@ -44,11 +46,14 @@ type Collected = Omit<Compiled, "bundle"> & { externals: Externals };
 function collect(
   plugin: esbuild.PluginBuild,
   inputs: Inputs,
-  { sources, packages, absent, externals }: Collected,
+  { sources, resolved, packages, absent, externals }: Collected,
 ): void {
   // esbuild's own resolver would also read, and trip over, any package.json on the way.
   plugin.onResolve({ filter: /^[./]/ }, ({ path: specifier, resolveDir }) => {
-    const path = resolveLocalImport(resolve(resolveDir, specifier), inputs);
+    const written = resolve(resolveDir, specifier);
+    const path = resolveLocalImport(written, inputs);
+    // A real file that is named in full is among the sources, which says as much.
+    if (path && path !== written) resolved[written] = path;
     return path ? { path } : undefined;
   });
 
