@@ -57,7 +57,7 @@ test.concurrent("hidden and git-ignored files are skipped only in automatic disc
   box.write({
     ".gitignore": "ignored*.ts\n",
     ...scripts(".xcsh/extensions", "seen.ts", ".hidden.ts", "ignored.ts"),
-    ...scripts("pack", ".dot.ts", "ignored-too.ts"),
+    ...scripts("pack", ".dot.ts", "commands/index.ts", "ignored-too.ts"),
     ".xcsh/settings.json": { extensions: ["./pack"] },
   });
   await box.start();
@@ -65,6 +65,7 @@ test.concurrent("hidden and git-ignored files are skipped only in automatic disc
   expect(await found(box, box.project)).toEqual([
     "seen .xcsh/extensions/seen.ts",
     ".dot pack/.dot.ts",
+    "commands pack/commands/index.ts",
     "ignored-too pack/ignored-too.ts",
   ]);
 });

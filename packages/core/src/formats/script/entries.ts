@@ -20,6 +20,7 @@ export interface ScriptEntry {
 
 const INDEX_FILES = ["index.ts", "index.js"];
 const GENERIC_FOLDERS = ["src", "dist", "lib"];
+const CLASS_SIGN = /(\bexport\s+default|\bmodule\.exports\s*=)\s*class\b|["']extd\/sdk["']/;
 
 const Section = z.preprocess(
   (data) => (isRecord(data) ? data : undefined),
@@ -30,14 +31,18 @@ const PackageManifest = z.object({ name: z.string().catch(""), xcsh: Section, om
 /** The entries at a file or folder. A file that someone named counts whatever it ends in. */
 export function entriesAt(path: string, inputs: Inputs, named: boolean): ScriptEntry[] {
   const kind = inputs.kindOf(path);
-  if (kind === "folder") return declaredIn(path, inputs, []);
+  if (kind === "folder") return declaredIn(path, inputs, [], named);
   return kind === "file" && (named || isScriptFile(path)) ? [entryOf(path, inputs)] : [];
 }
 
 export function maySchedule({ main, parts = {} }: ScriptFiles, inputs: Inputs): boolean {
   if (Object.keys(parts).some((name) => name.startsWith("schedulers/"))) return true;
-  const mentionsOne = (path: string): boolean => /@(\w+\.)?schedule\b/i.test(String(inputs.read(path)));
-  return [...(main ? [main] : []), ...Object.values(parts)].some(mentionsOne);
+  return anyMentions([...(main ? [main] : []), ...Object.values(parts)], /@(\w+\.)?schedule\b/i, inputs);
+}
+
+function anyMentions(files: readonly string[], pattern: RegExp, inputs: Inputs): boolean {
+  // Without its zero bytes, UTF-16 reads well enough for this.
+  return files.some((file) => pattern.test(String(inputs.read(file)).replaceAll("\0", "")));
 }
 
 function isScriptFile(path: string): boolean {
@@ -45,14 +50,16 @@ function isScriptFile(path: string): boolean {
 }
 
 /** What a folder's manifest lists, or else its index, or else its classes. `visiting` holds the manifests that led here. */
-function declaredIn(folder: string, inputs: Inputs, visiting: readonly string[]): ScriptEntry[] {
+function declaredIn(folder: string, inputs: Inputs, visiting: readonly string[], named = false): ScriptEntry[] {
   const listed = visiting.includes(folder) ? [] : listedIn(folder, inputs, [...visiting, folder]);
   if (listed.length > 0) return listed;
   const index = INDEX_FILES.map((name) => join(folder, name)).find((path) => inputs.kindOf(path) === "file");
   if (index) return [entryOf(index, inputs)];
   const files = classFolderAt(folder, (path) => inputs.list(path));
+  // A named folder of modules may have a commands/ too, and is then to be scanned.
+  if (!files || (named && !files.main && !anyMentions(Object.values(files.parts ?? {}), CLASS_SIGN, inputs))) return [];
   const name = basename(folder);
-  return files ? [{ path: folder, files, name, derivedName: name, notes: boxLangNotes(folder, inputs) }] : [];
+  return [{ path: folder, files, name, derivedName: name, notes: boxLangNotes(folder, inputs) }];
 }
 
 function listedIn(folder: string, inputs: Inputs, visiting: readonly string[]): ScriptEntry[] {
@@ -69,7 +76,7 @@ function listedIn(folder: string, inputs: Inputs, visiting: readonly string[]): 
 
 function atListedPath(path: string, inputs: Inputs, visiting: readonly string[]): ScriptEntry[] {
   if (inputs.kindOf(path) !== "folder") return entriesAt(path, inputs, true);
-  const declared = declaredIn(path, inputs, visiting);
+  const declared = declaredIn(path, inputs, visiting, true);
   if (declared.length > 0) return declared;
   return scanFolder(path, inputs).flatMap((child) =>
     inputs.kindOf(child) === "folder" ? declaredIn(child, inputs, visiting) : entriesAt(child, inputs, false),
