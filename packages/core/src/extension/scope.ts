@@ -11,10 +11,14 @@ export class Scope {
     return this.#disposal !== undefined;
   }
 
-  /** Whatever arrives after disposal is undone at once, so a late registration cannot leak. */
-  defer(cleanup: Cleanup): void {
+  /** Returns how to call it off. Whatever arrives after disposal is undone at once, so nothing late can leak. */
+  defer(cleanup: Cleanup): () => void {
     if (this.disposed) void this.#run(cleanup);
     else this.#cleanups.push(cleanup);
+    return () => {
+      const position = this.#cleanups.indexOf(cleanup);
+      if (position >= 0) this.#cleanups.splice(position, 1);
+    };
   }
 
   dispose(): Promise<void> {

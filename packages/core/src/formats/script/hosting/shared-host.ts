@@ -55,11 +55,12 @@ export class SharedHost {
           }),
         ),
     };
-    void process.lost.then((loss) => this.#retire(loss));
-    workspace.scope.defer(() => {
+    const release = workspace.scope.defer(() => {
       this.#retire(undefined);
       return process.stop();
     });
+    // A workspace may outlive any number of hosts.
+    void process.lost.then((loss) => this.#retire(loss)).then(() => process.stop().finally(release));
   }
 
   /** False if a script with these packages needs another host: Node never unloads the versions that this one has. */
