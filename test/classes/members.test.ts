@@ -39,6 +39,7 @@ test.concurrent("each decorator takes four forms, in either case, and the object
       `import * as z from "zod";`,
     ),
     "~/.extd/extensions/timed.ts": classOf(`@Schedule(["09:30", "every 5 minutes"]) remind() {}`),
+    "~/.extd/extensions/twins.ts": classOf(`@Schedule("1h") a() {} @Schedule({ name: "a", every: "2h" }) b() {}`),
     "~/.extd/extensions/reserved.ts": classOf(`@Command register() {}`),
     "~/.extd/extensions/misplaced.ts": classOf(`@Command static wipe() {}`),
   });
@@ -82,6 +83,7 @@ test.concurrent("each decorator takes four forms, in either case, and the object
   expect((await info("fields")).reason).toMatch(/decorators of add.*z\.object/);
   const { schedules } = await box.client.request("GET /v1/schedules");
   expect(schedules.map(({ timing }) => timing)).toEqual([{ cron: "30 9 * * *" }, { everyMs: 300_000 }]);
+  expect((await info("twins")).reason).toContain('two tasks named "a"');
   expect((await info("reserved")).reason).toContain('@Command("register")');
   expect((await info("misplaced")).reason).toContain("@Command belongs on a method that is not static");
 });

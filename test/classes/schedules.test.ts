@@ -149,6 +149,7 @@ test.concurrent("failures reach the scheduler, a slow task does not overlap, and
     [`${folder}/Time.ts`]: defining(`scheduler.task("t").call(() => {}).everyDayAt("25:00");`),
     [`${folder}/Pattern.ts`]: defining(`scheduler.task("t").call(() => {}).cron("0 0 30 2 *");`),
     [`${folder}/Zone.ts`]: defining(`scheduler.setTimezone("Mars/Olympus").task("t").call(() => {}).everyHour();`),
+    [`${folder}/Late.ts`]: defining("", `onStartup() { this.scheduler.task("late").call(() => {}).everyHour(); }`),
     [`${folder}/Start.ts`]: defining(
       `scheduler.task("t").call(() => {}).everyHour();`,
       `onStartup() { throw new Error("no"); }`,
@@ -168,7 +169,13 @@ test.concurrent("failures reach the scheduler, a slow task does not overlap, and
   ]);
   const { events } = await box.homeClient.request("GET /v1/events", { query: { since: 0, kinds: "schedule.*" } });
   expect(events[0].payload).toMatchObject({ scheduler: "extension-jobs-Good", task: "fails" });
-  for (const problem of ["never comes", '"25:00" is not a time of day', "Mars/Olympus", "jobs-Start did not start"]) {
+  for (const problem of [
+    '"late" comes too late',
+    "never comes",
+    '"25:00" is not a time of day',
+    "Mars/Olympus",
+    "jobs-Start did not start",
+  ]) {
     expect(await notes("jobs")).toContain(problem);
   }
 

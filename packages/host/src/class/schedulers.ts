@@ -23,6 +23,7 @@ export class TaskList implements Scheduler {
   readonly name: string;
   readonly #tasks = new Map<string, FluentTask>();
   #timezone: string | undefined;
+  #isRegistered = false;
 
   constructor(
     private readonly instance: Instance,
@@ -34,6 +35,7 @@ export class TaskList implements Scheduler {
 
   task(written: string): FluentTask {
     const name = checked("A task's name", z.string().min(1), written);
+    if (this.#isRegistered) throw new Error(`The task "${name}" comes too late. Define it in configure().`);
     if (this.#tasks.has(name)) throw new Error(`There are two tasks named "${name}".`);
     const task = new FluentTask(name);
     this.#tasks.set(name, task);
@@ -47,13 +49,18 @@ export class TaskList implements Scheduler {
 
   /** All of its tasks, or none if one is wrong. */
   async register(): Promise<void> {
+    this.#isRegistered = true;
     const timed = await Promise.all(
       [...this.#tasks.values()].map(async (task) => ({ task, timing: await task.timing(this.#timezone) })),
     );
+    const { schedules } = this.instance.registry;
+    // All methods with @Schedule share one scheduler, whichever class they are in.
+    const twin = [...this.#tasks.keys()].find((name) => schedules.has(`${this.name}/${name}`));
+    if (twin) throw new Error(`There are two tasks named "${twin}".`);
     for (const { task, timing } of timed) {
       const { name, overlaps } = task;
       const schedule = { name, scheduler: this.name, timing, overlaps, run: () => this.#run(task) };
-      this.instance.registry.schedules.set(`${this.name}/${name}`, schedule);
+      schedules.set(`${this.name}/${name}`, schedule);
     }
   }
 
