@@ -63,7 +63,7 @@ test("the harness runs files, folders, classes and factories without a daemon", 
   expect(standup.logs).toEqual(["Standup in #ops: shipped"]);
 
   const pulse = await example("pulse.ts");
-  expect([(await pulse.key("ctrl+g")).text, await pulse.status()]).toEqual(["Beat 1.", { beats: "pulse 1" }]);
+  expect([(await pulse.key("Ctrl+G")).text, await pulse.status()]).toEqual(["Beat 1.", { beats: "pulse 1" }]);
   await expect(pulse.command("/puls")).rejects.toThrow('There is no command named "puls"');
   expect((await (await example("roll.ts")).tool("roll_dice", { sides: 1 })).isError).toBe(true);
   expect((await (await example("audit")).hook("chat.pre_input", { text: "password=1" })).cancelled).toBe(true);
@@ -91,6 +91,9 @@ test("the harness runs files, folders, classes and factories without a daemon", 
     cancelled: true,
     reason: "No.",
   });
+  await expect(guard.hook("tool_call", {})).rejects.toThrow('There is no hook named "tool_call"');
+  await expect(guard.hook("tool.pre_call", { name: "bash" })).rejects.toThrow("The payload of tool.pre_call");
+  expect((await guard.hook("plan.pre_group", {})).payload).toEqual({ run_id: "", entries: [] });
 });
 
 test("the examples are typed, and mistakes are type errors", async ({ box, expect }) => {

@@ -48,7 +48,7 @@ class Member {
     if (typeof this.annotations[0]?.read() !== "function") throw new TypeError("it is not a method");
     const [command] = this.#valuesOf("Command").map((value) => this.#registerCommand(value));
 
-    const keys = this.#valuesOf("Key").map((value) => optionsOf(value, "keys", ["key"]));
+    const keys = this.#valuesOf("Key").map((value) => optionsOf(value, "keys"));
     if (keys.length > 0) {
       const { keys: _, ...options } = this.#withShorthands("Key", Object.assign({ name }, ...keys), { Hint: "hint" });
       const hint = command && registrar.instance.registry.commands.get(command)?.hint;
@@ -56,11 +56,11 @@ class Member {
       registrar.key(all, command ? `/${command}` : this.#call, { hint, ...options });
     }
     for (const value of this.#valuesOf("On")) {
-      const { events = name, ...options } = optionsOf(value, "events", ["event"]);
-      registrar.on(events, this.#call, { name, ...options });
+      const { event, events, ...options } = optionsOf(value, "events");
+      registrar.on((event ?? events) ? [event ?? [], events ?? []].flat() : name, this.#call, { name, ...options });
     }
     for (const value of this.#valuesOf("Status")) {
-      for (const item of [optionsOf(value, "name").name ?? name].flat()) registrar.status(item, this.#call);
+      for (const item of [onlyOptionOf("Status", value, "name") ?? name].flat()) registrar.status(item, this.#call);
     }
     for (const value of this.#valuesOf("Tool")) this.#registerTool(value);
     await scheduleMethod(registrar.instance, name, this.#valuesOf("Schedule").flat(), this.#call);
@@ -79,8 +79,8 @@ class Member {
     for (const one of [value].flat()) {
       Object.assign(given, isSchema(one) ? { input: one } : optionsOf(one, "name"));
     }
-    const { schema, parameters, ...options } = this.#withShorthands("Tool", given, { Hint: "description" });
-    this.registrar.tool({ name: this.name, input: schema ?? parameters, ...options }, this.#call);
+    const options = this.#withShorthands("Tool", given, { Hint: "description" });
+    this.registrar.tool({ name: this.name, ...options }, this.#call);
   }
 
   /** The object form wins, and a shorthand that says otherwise is noted. */
@@ -100,12 +100,7 @@ class Member {
 
   #saidBy(shorthand: string): unknown {
     const option = SHORTHANDS[shorthand as keyof typeof SHORTHANDS];
-    const written = this.#valuesOf(shorthand).map((value) => {
-      const { [option]: said, ...others } = optionsOf(value, option, [shorthand.toLowerCase(), "text"]);
-      const [stranger] = Object.keys(others);
-      if (stranger) throw new TypeError(`@${shorthand} has no option "${stranger}"`);
-      return said;
-    });
+    const written = this.#valuesOf(shorthand).map((value) => onlyOptionOf(shorthand, value, option));
     if (written.length === 0) return undefined;
     if (shorthand === "Alias") return written.flatMap((value) => value ?? this.name);
     const values = written.flatMap((value) => value ?? []);
@@ -135,9 +130,17 @@ class Member {
 }
 
 /** Any of the four forms as the object form. `main` is the option that a value alone gives. */
-function optionsOf(value: unknown, main: string, synonyms: readonly string[] = []): Options {
-  if (!isRecord(value)) return value === undefined ? {} : { [main]: value };
-  return Object.fromEntries(Object.entries(value).map(([key, one]) => [synonyms.includes(key) ? main : key, one]));
+function optionsOf(value: unknown, main: string): Options {
+  if (isRecord(value)) return value;
+  return value === undefined ? {} : { [main]: value };
+}
+
+/** For a decorator that has one option. */
+function onlyOptionOf(kind: string, value: unknown, option: string): unknown {
+  const { [option]: said, ...others } = optionsOf(value, option);
+  const [stranger] = Object.keys(others);
+  if (stranger) throw new TypeError(`@${kind} has no option "${stranger}", only "${option}"`);
+  return said;
 }
 
 function isSchema(value: unknown): boolean {

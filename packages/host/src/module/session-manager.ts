@@ -1,7 +1,7 @@
 import type { SessionEntry } from "@extd/protocol/host/messages";
 import type { Session } from "../session.ts";
 
-export type Node = { entry: SessionEntry; children: Node[] };
+type Node = { entry: SessionEntry; children: Node[] };
 
 /** `ctx.sessionManager`. A session has no branches here, and no file. */
 export function createSessionManager(session: Session) {

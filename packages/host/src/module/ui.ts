@@ -55,7 +55,7 @@ export function createUi(instance: Instance) {
     getEditorComponent: () => undefined,
     getToolsExpanded: () => false,
 
-    async select(title: string, choices: (string | { label: string })[], options?: DialogOptions) {
+    async select(title: string, choices: readonly (string | { label: string })[], options?: DialogOptions) {
       const labels = choices.map((choice) => (typeof choice === "string" ? choice : choice.label));
       const shown = labels.map(plain);
       const chosen = await ask({ kind: "select", title: plain(title), options: shown }, options);

@@ -5,12 +5,15 @@ import type { Question } from "@extd/protocol/api/questions";
 import { type ToolInput, type ToolResult, toolFailure } from "@extd/protocol/api/tools";
 import { parseLine } from "@extd/protocol/command-line";
 import { messageOf } from "@extd/protocol/errors";
-import type { HookName, HookPayload } from "@extd/protocol/hooks/catalogue";
+import { HOOKS, type HookInput, type HookName, type HookPayload, isHookName } from "@extd/protocol/hooks/catalogue";
 import { applyOutcome, type Payload } from "@extd/protocol/hooks/chain";
 import type { Bundle } from "@extd/protocol/host/bundle";
 import type { CallTicket } from "@extd/protocol/host/messages";
+import { canonicalKey } from "@extd/protocol/keys";
 import { unknownName } from "@extd/protocol/suggest";
 import type { Injected } from "@extd/sdk/class/bases";
+import type * as z from "zod";
+import { checked } from "../checks.ts";
 import { prepare } from "../evaluate.ts";
 import { Host } from "../host.ts";
 import { Instance } from "../instance.ts";
@@ -21,7 +24,7 @@ import { bundleAt } from "./bundle.ts";
 import { DaemonStandIn } from "./stand-in.ts";
 
 export interface LoadOptions {
-  /** The default is its file's or folder's name. */
+  /** The default is its file's or folder's name, and "extension" for a class or a factory. */
   name?: string;
   /** Merged over its defaults. They are not converted, so give each in its type. */
   settings?: Record<string, unknown>;
@@ -42,9 +45,10 @@ export interface LoadedExtension {
   readonly notes: readonly string[];
   command(line: string, from?: { transport?: Transport; user?: string }): Promise<Reply>;
   tool(name: string, input?: ToolInput): Promise<ToolResult>;
+  /** The payload is checked and completed, as by the daemon. */
   hook<Name extends HookName>(
     name: Name,
-    payload: HookPayload<Name>,
+    payload: HookInput<Name>,
   ): Promise<{ payload: HookPayload<Name>; cancelled: boolean; reason?: string | undefined }>;
   /** By a key, such as "ctrl+g", or by its action's name. */
   key(key: string): Promise<Reply>;
@@ -140,12 +144,13 @@ class Harness implements LoadedExtension {
     return after.cancelled ? toolFailure(after.reason ?? "") : after.payload.result;
   }
 
-  async hook<Name extends HookName>(hook: Name, initial: HookPayload<Name>) {
+  async hook<Name extends HookName>(hook: Name, given: HookInput<Name>) {
+    if (!isHookName(hook)) throw unknownName("hook", hook, Object.keys(HOOKS), "Give its catalogue name.");
     const chain = [...this.instance.registry.handlers]
       .filter(([, handler]) => handler.hook === hook)
       .sort(([, a], [, b]) => a.priority - b.priority);
     const handlers = chain.map(([id]): [number, number] => [INSTANCE, id]);
-    let payload: Payload = initial;
+    let payload = checked(`The payload of ${hook}`, HOOKS[hook].payload as z.ZodType<Payload>, given);
     const request = { hook, payload, handlers, call: this.#ticket(), timeoutMs: HOOK_TIMEOUT_MS };
     for (const [position, outcome] of (await this.host.requests.hook(request)).entries()) {
       const step = applyOutcome(hook, payload, outcome, chain[position]?.[1].required ?? false);
@@ -157,7 +162,9 @@ class Harness implements LoadedExtension {
   }
 
   async key(key: string): Promise<Reply> {
-    const { name, line } = find("key", key, this.instance.registry.keys, ({ name, keys }) => [name, ...keys]);
+    const { keys: actions } = this.instance.registry;
+    const wanted = actions.has(key) ? key : canonicalKey(key);
+    const { name, line } = find("key", wanted, actions, ({ name, keys }) => [name, ...keys.map(canonicalKey)]);
     return line === undefined ? this.host.requests.key(this.#to(name)) : this.command(line);
   }
 

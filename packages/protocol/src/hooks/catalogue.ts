@@ -8,6 +8,8 @@ export const HOOKS = { ...CONVERSATION_HOOKS, ...RUN_HOOKS } satisfies Record<st
 
 export type HookName = keyof typeof HOOKS;
 export type HookPayload<Name extends HookName> = z.infer<(typeof HOOKS)[Name]["payload"]>;
+/** A payload as it is given to be fired, before the defaults are filled in. */
+export type HookInput<Name extends HookName> = z.input<(typeof HOOKS)[Name]["payload"]>;
 export type HookPatch<Name extends HookName> = (typeof HOOKS)[Name] extends { patch: infer Patch }
   ? z.infer<Patch>
   : never;

@@ -44,7 +44,7 @@ export class BaseExtension<Settings extends object = Record<string, unknown>> ex
   declare description?: string;
   declare version?: string;
   declare enabled?: boolean;
-  /** The extensions that must be active before its `onLoad` runs. */
+  /** The extensions that must be active before its `register` and `onLoad` run. */
   declare dependencies?: readonly string[];
   declare userConfig?: UserConfig;
   /** Each `class` is a class, or the name of a file such as "interceptors.Audit". */
@@ -76,6 +76,9 @@ export abstract class BaseCommand<Settings extends object = Record<string, unkno
   admin(): boolean {
     return false;
   }
+
+  /** The arguments to offer. Only those that begin with the typed text are shown. */
+  complete?(typed: string): Awaitable<readonly string[]>;
 
   abstract run(context: Context, text: string): Awaitable<Reply | string | undefined>;
 }

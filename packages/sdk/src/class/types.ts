@@ -19,7 +19,7 @@ export interface Context {
   readonly hasUI: boolean;
   readonly ui: {
     confirm(title: string, message?: string): Promise<boolean>;
-    select(title: string, choices: string[]): Promise<string | undefined>;
+    select(title: string, choices: readonly string[]): Promise<string | undefined>;
     input(title: string, placeholder?: string): Promise<string | undefined>;
     notify(text: string, level?: "info" | "warning" | "error"): void;
   };
