@@ -55,7 +55,9 @@ test.concurrent("dependencies load first, and a missing one or a cycle is named"
   const needing = (name, dependencies, delay = 0) => ({
     [`~/.extd/extensions/${name}.ts`]: classOf(
       `dependencies = ${JSON.stringify(dependencies)};
-       async onLoad() { await new Promise((done) => setTimeout(done, ${delay})); record("${name}"); }`,
+       register() { record("register ${name}"); }
+       async onLoad() { await new Promise((done) => setTimeout(done, ${delay})); record("${name}"); }
+       onChatInput(data) { data.replace(data.text + " ${name}"); }`,
       recordingTo(box.path("trail")),
     ),
   });
@@ -68,11 +70,12 @@ test.concurrent("dependencies load first, and a missing one or a cycle is named"
     ...needing("y", ["x"]),
   });
   await box.start();
-  const { states, info, reload } = askingAboutClasses(box.client);
+  const { states, info, reload, hook } = askingAboutClasses(box.client);
   const toggle = (how, name) => box.client.request(`POST /v1/extensions/:name/${how}`, { params: { name }, body: {} });
 
   expect(await states()).toMatchObject({ app: "active", orphan: "failed", x: "failed", y: "failed" });
-  expect(box.read("trail")).toBe("core\nbase\napp\n");
+  expect(box.read("trail")).toBe(["core", "base", "app"].map((name) => `register ${name}\n${name}\n`).join(""));
+  expect((await hook("chat.pre_input", { text: "" })).payload.text).toBe(" core base app");
   expect((await info("orphan")).reason).toContain('It depends on "parent", which is missing');
   expect((await info("x")).reason).toContain("cycle: x → y → x");
   expect((await info("y")).reason).toContain("cycle: y → x → y");
@@ -226,7 +229,11 @@ test.concurrent("zod is supplied until the extension has its own, and a late fai
 
 test.concurrent("turning a dependency round while one side waits for the other settles", async ({ box, expect }) => {
   await box.start();
-  const { states, reload } = askingAboutClasses(box.client);
+  const { states, reload, info } = askingAboutClasses(box.client);
+  const isOpen = async () =>
+    (await box.homeClient.request("GET /v1/workspaces")).workspaces.some(
+      ({ path, open }) => open && path === box.project,
+    );
   const b = classOf(
     `dependencies = ["a"];
      async configure() { while (!existsSync(${JSON.stringify(box.path("go"))})) await new Promise((done) => setTimeout(done, 10)); }`,
@@ -244,4 +251,16 @@ test.concurrent("turning a dependency round while one side waits for the other s
   box.write({ go: "" });
   await reload();
   expect(await states()).toMatchObject({ a: "active", b: "active" });
+
+  // Whoever waits for a first start is let go when the workspace closes.
+  rmSync(box.path("go"));
+  box.write({ "~/.extd/extensions/c.ts": b, "~/.extd/extensions/third.ts": classOf("") });
+  await expect.poll(states).toHaveProperty("third", "active");
+  const waiting = info("c").catch(String);
+  await states();
+  const closed = box.client.request("POST /v1/workspaces/close");
+  await expect.poll(isOpen).toBe(false);
+  box.write({ go: "" });
+  await closed;
+  expect(await waiting).toContain("The workspace was closed");
 });

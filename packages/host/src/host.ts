@@ -97,13 +97,13 @@ export class Host implements Neighbourhood {
     this.instances.set(instance.id, instance);
     const prepared = prepare(instance, params.bundle);
     const begun = Promise.all([this.#lastTurn, settlesWithin(prepared, DEADLINES.scriptLoad)]);
-    const loaded = begun.then(() => {
-      const late = (): Error => new Error(`It did not load within ${DEADLINES.scriptLoad / 1000} s.`);
-      const loading = prepared.then((evaluate) =>
-        runAs(instance, undefined, async () => loadScript(instance, await evaluate(), params.bundle, this)),
-      );
-      return withDeadline(loading, DEADLINES.scriptLoad, late);
-    });
+    const loaded = begun.then(() =>
+      withinLoadTime(
+        prepared.then((evaluate) =>
+          runAs(instance, undefined, async () => loadScript(instance, await evaluate(), params.bundle, this)),
+        ),
+      ),
+    );
     this.#lastTurn = begun.then(() => settlesWithin(loaded, TURN_PATIENCE_MS));
     try {
       instance.lifecycle = await loaded;
@@ -115,9 +115,12 @@ export class Host implements Neighbourhood {
 
   async #start({ instance: id, reason, scheduling }: HostRequests["start"]): Promise<HostReply<"start">> {
     const instance = this.#instance(id);
-    instance.phase = "starting";
-    const started = runAs(instance, undefined, async () => instance.lifecycle?.start(reason, scheduling));
+    const { lifecycle } = instance;
     try {
+      if (lifecycle?.finishLoading) await withinLoadTime(runAs(instance, undefined, lifecycle.finishLoading));
+      // It may have ended meanwhile.
+      this.#instance(id).phase = "starting";
+      const started = runAs(instance, undefined, async () => lifecycle?.start(reason, scheduling));
       // A slow start goes on in the background, and what it registers arrives late.
       if (await settlesWithin(started, DEADLINES.scriptLoad)) await started;
     } catch (error) {
@@ -187,4 +190,9 @@ export class Host implements Neighbourhood {
     if (!instance || instance.phase === "ended") throw new Error("It has stopped.");
     return instance;
   }
+}
+
+function withinLoadTime<Result>(loading: Promise<Result>): Promise<Result> {
+  const late = (): Error => new Error(`It did not load within ${DEADLINES.scriptLoad / 1000} s.`);
+  return withDeadline(loading, DEADLINES.scriptLoad, late);
 }

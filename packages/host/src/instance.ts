@@ -14,6 +14,8 @@ export interface Lifecycle {
   readonly object?: object;
   /** Whether it wants to start at all, and after which other extensions. */
   readonly terms?: HostReply<"load">;
+  /** The part of its loading that had to wait for those. */
+  readonly finishLoading?: (() => Promise<void>) | undefined;
   /** `scheduling`: its schedules run in this workspace. */
   start(reason: HostRequests["start"]["reason"], scheduling: boolean): Promise<void>;
   stop(reason: HostRequests["unload"]["reason"]): Promise<void>;

@@ -1,6 +1,6 @@
 import { ExtdError } from "@extd/protocol/errors";
 import { closestName } from "@extd/protocol/suggest";
-import type { Version } from "./entry.ts";
+import type { Entry, Version } from "./entry.ts";
 import type { Slot } from "./slot.ts";
 
 /** Starts an extension after those that it names, and keeps it running only while they are. */
@@ -48,6 +48,25 @@ export class Dependencies {
       const done: Promise<void> = slot.converge().finally(() => this.#consequences.delete(done));
       this.#consequences.add(done);
     }
+  }
+
+  /** Puts each entry after those of its own layer that it runs on. The order among the layers stays. */
+  inLoadOrder(entries: readonly Entry[]): readonly Entry[] {
+    if (!this.#anyNamed) return entries;
+    const seen = new Set<Entry>();
+    const ordered: Entry[] = [];
+    const place = (entry: Entry): void => {
+      if (seen.has(entry)) return;
+      seen.add(entry);
+      const version = this.slots.get(entry.identity.name)?.serving?.version;
+      for (const name of (version?.entry === entry && this.#named.get(version)) || []) {
+        const first = this.slots.get(name)?.serving?.version.entry;
+        if (first?.identity.layer === entry.identity.layer) place(first);
+      }
+      ordered.push(entry);
+    };
+    for (const entry of entries) place(entry);
+    return ordered;
   }
 
   /** Resolves once whatever `review` set off is live. */

@@ -29,6 +29,8 @@ export function listExtensions(workspace: Workspace): ExtensionList {
 }
 
 export async function describeExtension(workspace: Workspace, name: string): Promise<ExtensionDetail> {
+  // In a closed workspace, the start that is waited for below would never come.
+  workspace.assertOpen();
   const entry = workspace.entryNamed(name);
   const slot = workspace.reconciler.slotOf(entry);
   const summary = summarizer(workspace)(entry);

@@ -31,7 +31,7 @@ type Place = WorkspaceServices & { root: string | undefined; trust: Trust };
  */
 export class Reconciler {
   readonly ledger: Ledger;
-  /** In load order. */
+  /** In the order in which they were found. */
   entries: readonly Entry[] = [];
   /** Files that could not be used, other than extensions' own. */
   errors: readonly LoadError[] = [];
@@ -62,6 +62,10 @@ export class Reconciler {
     this.#lock = new Watched(environment.watcher, onStale);
     this.#discovery = new Watched(environment.watcher, onStale);
     this.admission = this.#admissionUnder({ files: [], errors: [] }, {});
+  }
+
+  get loadOrder(): readonly Entry[] {
+    return this.#dependencies.inLoadOrder(this.entries);
   }
 
   slotOf(entry: Entry): Slot {
@@ -166,7 +170,8 @@ export class Reconciler {
     this.admission = admission;
     this.#lastDiscovery = discovery;
     this.errors = [...configuration.errors, ...(locked.error ? [locked.error] : []), ...discovery.errors];
-    if (!this.#closed) this.#assign(entries);
+    if (this.#closed) for (const { inspections } of entries) inspections.forget();
+    else this.#assign(entries);
   }
 
   #readLock(inputs: Inputs): { lock: Lock; error?: LoadError } {

@@ -86,7 +86,7 @@ export class Workspace implements WorkspaceServices {
   ): Promise<Result> {
     for (;;) {
       // Its guards are going, and a straggling call must not pass without them.
-      if (this.#closing) throw new ExtdError("unreachable", "The workspace was closed.", "Try again to reopen it.");
+      this.assertOpen();
       const picked = pick(this.generation);
       const held = picked.find(({ owner }) => owner.gate.held)?.owner.gate.held;
       if (held) {
@@ -101,6 +101,10 @@ export class Workspace implements WorkspaceServices {
         this.touch();
       }
     }
+  }
+
+  assertOpen(): void {
+    if (this.#closing) throw new ExtdError("unreachable", "The workspace was closed.", "Try again to reopen it.");
   }
 
   /** The extension that a name means: the one of the highest layer. */
@@ -173,7 +177,7 @@ export class Workspace implements WorkspaceServices {
   }
 
   #members(): Member[] {
-    const members = this.reconciler.entries.map((entry) => {
+    const members = this.reconciler.loadOrder.map((entry) => {
       const slot = this.reconciler.slotOf(entry);
       const { serving } = slot;
       return serving?.version.entry === entry ? serving.member : standInFor(entry, slot.standingOf(entry));

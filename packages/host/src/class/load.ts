@@ -63,15 +63,20 @@ export async function loadClass(
   const registrar = new Registrar(instance, points);
   const { command, key, status, on } = registrar;
   await registerMembers(registrar, object);
-  await methodOf(object, "register")?.({ command, key, status, on });
   const parts = new Parts(registrar, (exports[FOLDER_EXPORT] ?? {}) as FolderExports, injected, settings);
-  await parts.load(read("interceptors"));
-  provide(object, { parts: parts.byName });
+  const finishLoading = async (): Promise<void> => {
+    await methodOf(object, "register")?.({ command, key, status, on });
+    await parts.load(read("interceptors"));
+    provide(object, { parts: parts.byName });
+  };
+  const waits = dependencies.length > 0;
+  if (!waits) await finishLoading();
 
   let isScheduling = false;
   return {
     object,
     terms: { enabled, dependencies },
+    finishLoading: waits ? finishLoading : undefined,
     async start(_reason, scheduling) {
       try {
         await methodOf(object, "onLoad")?.();

@@ -60,7 +60,7 @@ export class Points {
     const heard = this.#all()
       .flatMap((owner) => owner.#listeners.map((one) => ({ ...one, instance: owner.instance })))
       .filter((one) => one.point === point && !isDisabled(`${one.instance.name}:${one.name}`))
-      // One that is still loading has no settings yet.
+      // Nothing reaches a class before its onLoad.
       .filter(({ instance }) => instance.phase !== "loading")
       .sort((a, b) => a.priority - b.priority)
       .map(({ instance, name, listener }) =>
