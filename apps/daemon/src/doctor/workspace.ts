@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename } from "node:path";
 import { Inputs } from "@extd/core/config/inputs";
-import { inheritedEnvironment } from "@extd/core/mcp/environment";
+import { inheritedEnvironment } from "@extd/core/processes/environment";
 import { findProgram } from "@extd/core/processes/programs";
 import { isFolder } from "@extd/core/state/files";
 import { listExtensions } from "@extd/core/workspace/describe";

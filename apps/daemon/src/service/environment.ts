@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import { delimiter, isAbsolute, join } from "node:path";
-import { inheritedEnvironment } from "@extd/core/mcp/environment";
+import { inheritedEnvironment } from "@extd/core/processes/environment";
 import { ExtdError } from "@extd/protocol/errors";
 import type { Home } from "@extd/protocol/home";
 

@@ -5,7 +5,7 @@ import { withAbortAfter } from "@extd/protocol/deadline";
 import { ExtdError } from "@extd/protocol/errors";
 import { DEADLINES } from "@extd/protocol/limits";
 import type { Caller } from "../extension/caller.ts";
-import { inheritedEnvironment } from "../mcp/environment.ts";
+import { inheritedEnvironment } from "../processes/environment.ts";
 import { runToEnd } from "../processes/run-to-end.ts";
 import type { Supervisor } from "../processes/supervisor.ts";
 

@@ -85,10 +85,10 @@ export class Connection {
         Object.assign(_meta, envelope(capabilitiesOf(call)), { [META.logLevel]: logLevel });
       } else {
         if (logLevel && this.#wouldHide(logLevel)) await this.#setLogLevel(logLevel);
-        const turn = this.relay.turns.enter(call);
-        if (turn) {
+        const queued = this.relay.attribution.enter(call);
+        if (queued) {
           caller.notify(call.from, { kind: "message", level: "info", text: "Waiting for another client's call." });
-          await turn;
+          await queued;
         }
       }
       const tool = () => (method === "tools/call" ? this.tools.find(({ name }) => name === subject) : undefined);

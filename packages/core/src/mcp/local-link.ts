@@ -2,8 +2,8 @@ import { ExtdError } from "@extd/protocol/errors";
 import { describeLimit, LIMITS } from "@extd/protocol/limits";
 import { type RpcHandlers, type RpcId, RpcPeer } from "@extd/protocol/rpc";
 import { readLines } from "../processes/child.ts";
+import { inheritedEnvironment } from "../processes/environment.ts";
 import type { Supervisor } from "../processes/supervisor.ts";
-import { inheritedEnvironment } from "./environment.ts";
 import type { LocalLaunch } from "./launch.ts";
 import type { Link } from "./link.ts";
 

@@ -2,9 +2,9 @@ import type { LogLine } from "@extd/protocol/api/extensions";
 import { type Fields, fieldsOf, META, severityOf } from "@extd/protocol/mcp";
 import { RPC_CODES, RpcError, type RpcHandlers } from "@extd/protocol/rpc";
 import type { McpClient } from "../extension/caller.ts";
+import { Attribution } from "./attribution.ts";
 import type { Call } from "./call.ts";
 import { answerServer, rootsOf } from "./server-requests.ts";
-import { Turns } from "./turns.ts";
 
 const REMEMBERED_ELICITATIONS = 100;
 
@@ -20,7 +20,7 @@ export interface RelayOwner {
 
 /** Carries what a server says unasked to the one caller that it is meant for, and to nobody else. */
 export class Relay implements RpcHandlers {
-  readonly turns: Turns;
+  readonly attribution: Attribution;
   /** By extd's own progress token, since two callers may choose the same. */
   readonly #calls = new Map<number, Call>();
   /** Who was sent to a URL, by elicitation id. */
@@ -31,7 +31,7 @@ export class Relay implements RpcHandlers {
     private readonly owner: RelayOwner,
     private readonly onChange: (method: string, params: Fields) => void,
   ) {
-    this.turns = new Turns(owner.askers);
+    this.attribution = new Attribution(owner.askers);
   }
 
   /** Returns the progress token to send with the call. */
@@ -42,14 +42,14 @@ export class Relay implements RpcHandlers {
 
   untrack(call: Call, token: number): void {
     this.#calls.delete(token);
-    this.turns.leave(call);
+    this.attribution.leave(call);
   }
 
   request(method: string, raw: unknown): unknown {
     if (method === "ping") return {};
     if (method === "roots/list") return rootsOf(this.owner.claimRoot(this.#soleCall()));
     const params = fieldsOf(raw);
-    const answer = this.turns.attribute((call) => {
+    const answer = this.attribution.attribute((call) => {
       this.#rememberElicitation(params.elicitationId, call);
       return answerServer(call, method, params);
     });
@@ -81,7 +81,7 @@ export class Relay implements RpcHandlers {
 
   #soleCall(): Call | undefined {
     const [first, ...others] = this.#calls.values();
-    return others.length === 0 ? first : this.turns.soleCall();
+    return others.length === 0 ? first : this.attribution.soleCall();
   }
 
   #onProgress({ progressToken, progress, total, message }: Fields): void {

@@ -1,7 +1,7 @@
 import { basename, join, resolve } from "node:path";
 import { PROTOCOL_VERSION } from "@extd/protocol/executable/capabilities";
 import type { InitializeRequest } from "@extd/protocol/executable/messages";
-import { inheritedEnvironment } from "../../mcp/environment.ts";
+import { inheritedEnvironment } from "../../processes/environment.ts";
 import type { ProcessSpec } from "../../processes/supervisor.ts";
 import type { Executable } from "./executable.ts";
 

@@ -5,7 +5,7 @@ import type { OptionDeclarations, OptionValues } from "@extd/protocol/api/option
 import { withAbortAfter } from "@extd/protocol/deadline";
 import { ExtdError } from "@extd/protocol/errors";
 import type { StartContext } from "../../extension/format.ts";
-import { inheritedEnvironment } from "../../mcp/environment.ts";
+import { inheritedEnvironment } from "../../processes/environment.ts";
 import { findProgram } from "../../processes/programs.ts";
 import { type Finished, runToEnd } from "../../processes/run-to-end.ts";
 import type { Supervisor } from "../../processes/supervisor.ts";

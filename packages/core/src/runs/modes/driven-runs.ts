@@ -6,7 +6,7 @@ import type { RuntimeConfig } from "@extd/protocol/hooks/run-structs";
 import { describeIssues } from "@extd/protocol/validation";
 import type { ClientEnvironment } from "../../agents/definition.ts";
 import type { Caller } from "../../extension/caller.ts";
-import { inheritedEnvironment } from "../../mcp/environment.ts";
+import { inheritedEnvironment } from "../../processes/environment.ts";
 import type { AgentServices } from "../../turns/endpoint.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { Run } from "../run.ts";

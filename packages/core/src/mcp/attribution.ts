@@ -6,7 +6,7 @@ import { type Call, haveSameClient } from "./call.ts";
  * in flight are one client's. Calls overlap freely until a tool has been seen to ask; from then on that tool runs with
  * no other client's call beside it, except while it waits for its answer, which may take a person minutes.
  */
-export class Turns {
+export class Attribution {
   readonly #running = new Set<Call>();
   /** Calls that are about to ask, or to go on after an answer. They keep other clients' new calls waiting. */
   readonly #claims = new Set<Call>();
