@@ -1,6 +1,8 @@
+import { once } from "node:events";
 import { unattendedCaller } from "@extd/core/extension/caller";
 import { ROUTES } from "@extd/protocol/routes";
 import { expect } from "vitest";
+import { WebSocket } from "ws";
 import { ALL_ROUTES } from "../../apps/daemon/src/routes/index.ts";
 import { serveInProcess } from "../daemon/in-process.ts";
 import { test } from "../support/harness.ts";
@@ -75,4 +77,31 @@ test("a body that nests too deeply is refused by name", async ({ box }) => {
     const refusal = { error: { message: expect.stringContaining("100 (nestingDepth)") } };
     expect(await send(route, { body, headers })).toMatchObject({ status, body: refusal });
   }
+});
+
+test("a limited token that floods is refused by name, over HTTP and in a chat, and nobody else is", async ({ box }) => {
+  box.write({ "~/.extd/config.yml": { limits: { requestsPerSecond: 3 } } });
+  const { url, send, services } = await serveInProcess(box, ...ALL_ROUTES);
+  const [flooder, other] = ["one", "two"].map((name) => ({
+    authorization: `Bearer ${services.chats.gateways.add(box.project, name)}`,
+  }));
+  const list = (headers) => send("GET /v1/commands", { headers });
+  const flood = (headers) => Promise.all(Array.from({ length: 40 }, () => list(headers)));
+  const error = { code: "rate_limited", message: expect.stringContaining("limits.requestsPerSecond") };
+
+  const refusal = (await flood(flooder)).find(({ status }) => status !== 200);
+  expect(refusal).toMatchObject({ status: 429, headers: { "retry-after": "1" }, body: { error } });
+  expect((await list(other)).status).toBe(200);
+  expect(new Set((await flood({})).map(({ status }) => status))).toEqual(new Set([200]));
+  await expect.poll(async () => (await list(flooder)).status).toBe(200);
+
+  const socket = new WebSocket(`${url.replace("http", "ws")}/v1/chat`, { headers: other });
+  const replies = [];
+  await once(
+    socket.on("message", (data) => replies.push(JSON.parse(data))),
+    "open",
+  );
+  for (let id = 1; id <= 40; id++) socket.send(JSON.stringify({ type: "cancel", id }));
+  await expect.poll(() => replies).toContainEqual({ type: "error", id: 40, error: expect.objectContaining(error) });
+  socket.close();
 });

@@ -7,6 +7,7 @@ export const ERROR_STATUS = {
   conflict: 409,
   too_large: 413,
   invalid_file: 422,
+  rate_limited: 429,
   internal: 500,
   failed: 502,
   unreachable: 503,

@@ -15,6 +15,7 @@ export function errorReplier({ logger, secrets }: Pick<Foundation, "logger" | "s
     }
     const { code, message, hint } = error;
     if (code === "unauthorized") reply.header("www-authenticate", 'Bearer realm="extd"');
+    if (code === "rate_limited") reply.header("retry-after", 1);
     const body = { error: { code, message: secrets.redact(message), hint: hint && secrets.redact(hint) } };
     const send = (): void => void reply.code(ERROR_STATUS[code]).type("application/json").send(body);
     // A client that is cut off while it still sends would see a broken pipe instead of the reason.

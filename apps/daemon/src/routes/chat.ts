@@ -9,6 +9,7 @@ import type { WebSocket } from "ws";
 import type { RouteContext } from "../http/api.ts";
 import { keepsUp } from "../http/backlog.ts";
 import { unexpectedError } from "../http/errors.ts";
+import { countRequest } from "../http/grants.ts";
 import type { Services } from "../services.ts";
 
 const GOING_AWAY = 1001;
@@ -93,6 +94,7 @@ function serveChat(socket: WebSocket, services: Services, query: Query, grant: G
     try {
       const fields = parseJson(data.toString());
       id = isRecord(fields) && typeof fields.id === "number" ? fields.id : undefined;
+      if (grant) countRequest(services, grant);
       const request = ChatRequest.safeParse(fields);
       if (!request.success) throw notARequest(describeIssues(request.error.issues));
       send({ type: "result", id: request.data.id, result: await serve(request.data) });

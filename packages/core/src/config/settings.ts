@@ -32,6 +32,7 @@ export const Limits = z.strictObject({
     .min(1024)
     .max(LIMITS.lineBytes / 2)
     .default(LIMITS.requestBytes),
+  requestsPerSecond: z.number().int().min(1).default(500),
   journalEvents: z.number().int().min(100).default(100_000),
 });
 export type Limits = z.infer<typeof Limits>;
