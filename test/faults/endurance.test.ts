@@ -14,7 +14,7 @@ const MIB = 2 ** 20;
 const QUICK_ROUNDS = 4;
 const PAUSE_MS = 1000;
 
-/** How far each measure may rise, from the second quarter of the samples to the last. */
+/** How far each measure may rise, from the first quarter of the rounds after the warm-up to the last. */
 const SLACK = { descriptors: 2, processes: 0, watches: 0, log: MIB / 4 };
 /** These settle only once heaps, the journal and the write-ahead log have reached their working size. */
 const SLACK_WHEN_WARM = { daemonMemory: 12 * MIB, hostMemory: 12 * MIB, database: MIB, cache: MIB / 4 };
@@ -144,6 +144,7 @@ test.runIf(process.platform === "linux")(
 
     const samples = [];
     let earlyHeap: number;
+    let warmFrom: number;
     const began = performance.now();
     const progress = () => (LENGTH ? (performance.now() - began) / 60_000 / LENGTH : samples.length / QUICK_ROUNDS);
     while (progress() < 1) {
@@ -151,9 +152,10 @@ test.runIf(process.platform === "linux")(
       if ([0, 10, 20].includes(samples.length)) await crashHost();
       await inTurn[samples.length % inTurn.length]();
       for (const step of everyRound) await step();
-      if (LENGTH) await sleep(PAUSE_MS);
+      // V8 keeps compiling code that runs once a round for thousands of rounds, so the first third does not pause.
+      if (LENGTH && earlyHeap) await sleep(PAUSE_MS);
       samples.push(await measure());
-      if (progress() >= 1 / 3) earlyHeap ??= await measureHeap();
+      if (!earlyHeap && progress() >= 1 / 3) [earlyHeap, warmFrom] = [await measureHeap(), samples.length - 1];
       if (samples.length % 25 === 1) tell(`round ${samples.length}: ${JSON.stringify(samples.at(-1))}`);
     }
 
@@ -161,11 +163,12 @@ test.runIf(process.platform === "linux")(
     const lateHeap = await measureHeap();
     tell(`heap: ${earlyHeap} after a third, ${lateHeap} at the end`);
     if (LENGTH >= WARM_MINUTES) expect.soft(lateHeap, "heap").toBeLessThanOrEqual(earlyHeap + HEAP_SLACK);
-    const quarter = Math.ceil(samples.length / 4);
+    const warm = samples.slice(warmFrom);
+    const quarter = Math.ceil(warm.length / 4);
     const typical = (some, key) => median(some.map((sample) => sample[key]));
     for (const [key, slack] of Object.entries({ ...SLACK, ...(LENGTH >= WARM_MINUTES && SLACK_WHEN_WARM) })) {
-      const [early, late] = [typical(samples.slice(quarter, 2 * quarter), key), typical(samples.slice(-quarter), key)];
-      tell(`${key}: ${early} in the second quarter, ${late} in the last, of ${samples.length} rounds`);
+      const [early, late] = [typical(warm.slice(0, quarter), key), typical(warm.slice(-quarter), key)];
+      tell(`${key}: ${early} in the first quarter, ${late} in the last, of ${warm.length} rounds after ${warmFrom}`);
       if (LENGTH) expect.soft(late, key).toBeLessThanOrEqual(early + slack);
       // With no pause, what is still ending has to be waited for.
       else await expect.poll(async () => (await measure())[key], { message: key }).toBeLessThanOrEqual(early + slack);

@@ -48,7 +48,10 @@ export const LIMITS = {
   /** A modern server may ask for input again and again, but not for ever. */
   inputRoundsPerCall: 50,
   callsWaitingForInput: 1000,
+  /** Few clients end their sessions. One with a call or a stream is kept beyond this. */
+  mcpSessionsInMemory: 128,
   storedServerLists: 2000,
+  storedListsPerServer: 16,
   daemonLogBytes: 5 * MIB,
 } as const;
 

@@ -1,4 +1,5 @@
 import { randomBytes, timingSafeEqual } from "node:crypto";
+import { LIMITS } from "@extd/protocol/limits";
 import { type Fields, fieldsOf } from "@extd/protocol/mcp";
 import type { Services } from "../services.ts";
 import { Session } from "./session.ts";
@@ -67,6 +68,7 @@ export class Sessions {
         capabilities[name] = { ...capabilities[name], ...(part && { [part]: {} }) };
     }
     const session = new Session(capabilities, this.services.workspaces, isRevived);
+    if (this.#live.size >= LIMITS.mcpSessionsInMemory) this.#dropIdlest();
     this.#live.set(id, session);
     this.#sweepLater();
     return session;
@@ -75,6 +77,12 @@ export class Sessions {
   #drop(id: string): void {
     this.#live.get(id)?.close();
     this.#live.delete(id);
+  }
+
+  #dropIdlest(): void {
+    let idlest = { id: "", idleMs: 0 };
+    for (const [id, { idleMs }] of this.#live) if (idleMs > idlest.idleMs) idlest = { id, idleMs };
+    this.#drop(idlest.id);
   }
 
   #sweepLater(): void {

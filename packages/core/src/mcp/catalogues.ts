@@ -20,7 +20,13 @@ const Catalogue = z.object({
 /** What a server has said about itself. */
 export type Catalogue = z.infer<typeof Catalogue>;
 
-/** The catalogue of each launch that has ever answered, which is what lets a server be listed while it is not running. */
+/** Both are fingerprints. `server` stays the same when its files or options change. */
+export interface CatalogueKey {
+  launch: string;
+  server: string;
+}
+
+/** The catalogues of the latest launches, which is what lets a server be listed while it is not running. */
 export class Catalogues {
   constructor(
     private readonly database: Database,
@@ -28,25 +34,28 @@ export class Catalogues {
     private readonly redact: (text: string) => string,
   ) {}
 
-  read(key: string): Catalogue | undefined {
-    const select = this.database.prepare<[string], string>("SELECT catalogue FROM server_catalogues WHERE key = ?");
-    const json = select.pluck().get(key);
+  read({ launch }: CatalogueKey): Catalogue | undefined {
+    const select = this.database.prepare<[string], string>("SELECT catalogue FROM server_catalogues WHERE launch = ?");
+    const json = select.pluck().get(launch);
     return json === undefined ? undefined : Catalogue.safeParse(JSON.parse(json)).data;
   }
 
-  write(key: string, catalogue: Catalogue): void {
+  write({ launch, server }: CatalogueKey, catalogue: Catalogue): void {
     const json = JSON.stringify(catalogue);
     // A server that quotes a secret in its lists is asked again by each new daemon instead.
     if (this.redact(json) !== json) return;
     try {
-      this.database.prepare("REPLACE INTO server_catalogues VALUES (?, ?, ?)").run(key, json, new Date().toISOString());
-      this.database
-        .prepare(
-          "DELETE FROM server_catalogues WHERE key IN (SELECT key FROM server_catalogues ORDER BY last_used DESC LIMIT -1 OFFSET ?)",
-        )
-        .run(LIMITS.storedServerLists);
+      this.database.prepare("REPLACE INTO server_catalogues VALUES (?, ?, ?)").run(launch, server, json);
+      // Each edit and each changed option makes another launch, which must not push out other servers' lists.
+      this.#keepNewest(LIMITS.storedListsPerServer, "server = ?", server);
+      this.#keepNewest(LIMITS.storedServerLists, "true");
     } catch (error) {
       this.logger.error({ err: error }, "cannot store a server's lists");
     }
+  }
+
+  #keepNewest(count: number, condition: string, ...values: string[]): void {
+    const older = `SELECT rowid FROM server_catalogues WHERE ${condition} ORDER BY rowid DESC LIMIT -1 OFFSET ?`;
+    this.database.prepare(`DELETE FROM server_catalogues WHERE rowid IN (${older})`).run(...values, count);
   }
 }

@@ -1,7 +1,7 @@
 import { sameJson } from "@extd/protocol/json";
 import { type Fields, LISTS, type ListKind, MCP_CODES } from "@extd/protocol/mcp";
 import { RpcError } from "@extd/protocol/rpc";
-import type { Catalogue, Catalogues } from "./catalogues.ts";
+import type { Catalogue, CatalogueKey, Catalogues } from "./catalogues.ts";
 import type { Connection } from "./connection.ts";
 import { ProbeLate, ProbeUnanswered } from "./handshake.ts";
 import type { Era } from "./launch.ts";
@@ -19,7 +19,7 @@ export class Knowledge {
 
   constructor(
     private readonly store: Catalogues,
-    private readonly key: string,
+    private readonly key: CatalogueKey,
     usesRoots = false,
   ) {
     this.#catalogue = store.read(key);

@@ -88,7 +88,8 @@ export class ServerPool {
     const existing = servers.get(EVERY_WORKSPACE) ?? servers.get(client.root);
     if (existing) return existing;
 
-    const knowledge = new Knowledge(this.#catalogues, key, servers.size > 0);
+    const stored = { launch: key, server: this.fingerprint([spec.identity, spec.name, spec.workspace]) };
+    const knowledge = new Knowledge(this.#catalogues, stored, servers.size > 0);
     const server: SharedServer = new SharedServer(spec, knowledge, {
       openLink: (handlers) => this.#openLink(spec, handlers),
       defaultIdleMs: () => client.limits().idleServerSeconds * 1000,

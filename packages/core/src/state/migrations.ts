@@ -56,9 +56,9 @@ export const MIGRATIONS: readonly string[] = [
 
   -- What each MCP server last reported, so that it can be listed without being started. "key" is a keyed hash.
   CREATE TABLE server_catalogues (
-    key TEXT PRIMARY KEY,
-    catalogue TEXT NOT NULL,
-    last_used TEXT NOT NULL
+    launch TEXT PRIMARY KEY,
+    server TEXT NOT NULL,
+    catalogue TEXT NOT NULL
   ) STRICT;
 
   CREATE TABLE session_entries (
