@@ -1,4 +1,6 @@
+import { join } from "node:path";
 import { Scope } from "@extd/core/extension/scope";
+import { sweepStagedFile } from "@extd/core/state/files";
 import { Secrets } from "@extd/core/state/secrets";
 import type { StartFlags, Status } from "@extd/protocol/api/daemon";
 import { settlesWithin } from "@extd/protocol/deadline";
@@ -27,6 +29,7 @@ export async function runDaemon(flags: StartFlags, { foreground }: { foreground:
   async function start(): Promise<Status> {
     const rival = await claimHome(home, flags, daemon);
     if (rival) return rival;
+    sweepStagedFile(join(home.cache, "staged-file"));
     const token = loadToken(home.tokenFile);
     secrets.hide(token);
 

@@ -3,13 +3,27 @@ import {
   existsSync,
   mkdirSync,
   readFileSync,
+  readlinkSync,
   realpathSync,
   renameSync,
   rmSync,
   statSync,
+  symlinkSync,
+  unlinkSync,
   writeFileSync,
 } from "node:fs";
-import { dirname, isAbsolute, relative, sep } from "node:path";
+import { dirname, isAbsolute, relative, resolve, sep } from "node:path";
+
+/** A link to the file that `replaceFile` is staging. That works synchronously, so there is one at most. */
+let stagedLink: string | undefined;
+
+/** Deletes the staged file that a killed process had noted at `link`, and has this process note its own there. */
+export function sweepStagedFile(link: string): void {
+  quietly(() => mkdirSync(dirname(link), { recursive: true, mode: 0o700 }));
+  quietly(() => unlinkSync(readlinkSync(link)));
+  quietly(() => unlinkSync(link));
+  stagedLink = link;
+}
 
 /**
  * Replaces a file in one step, so that a crash leaves the old content or the new. A link is written through, and an
@@ -24,13 +38,24 @@ export function replaceFile(
   const target = exists ? realpathSync(path) : path;
   const staged = `${target}.${randomBytes(6).toString("hex")}.tmp`;
   mkdirSync(dirname(target), { recursive: true });
+  const link = stagedLink;
+  if (link) quietly(() => symlinkSync(resolve(staged), link));
   try {
     writeFileSync(staged, content, { mode: mode ?? (exists ? statSync(target).mode : 0o666), flush: durable });
     renameSync(staged, target);
   } catch (error) {
     rmSync(staged, { force: true });
     throw error;
+  } finally {
+    if (link) quietly(() => unlinkSync(link));
   }
+}
+
+/** Tidying up after a crash is no reason to fail a write or a start. */
+function quietly(step: () => void): void {
+  try {
+    step();
+  } catch {}
 }
 
 /** If `change` throws, the files get back the content that they had. */
