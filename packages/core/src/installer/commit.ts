@@ -1,4 +1,5 @@
 import type { InstallResult } from "@extd/protocol/api/install";
+import { ExtdError, sentence } from "@extd/protocol/errors";
 import { sameJson } from "@extd/protocol/json";
 import { Inputs } from "../config/inputs.ts";
 import { lockFileOf } from "../install/lock.ts";
@@ -9,10 +10,12 @@ import type { Depot } from "./depot.ts";
 import { type OptionsPlan, settleLateOptions, storeOwnOptions } from "./options.ts";
 import type { Prepared } from "./prepare.ts";
 import { warningsOn } from "./preview.ts";
+import { type WayBack, wayBackFrom } from "./way-back.ts";
 
 /**
  * Makes a prepared version the installed one, and resolves once it is live. Its files, options and trust are stored first
- * and the lock changes last, in one step, so whatever interrupts this leaves the old version or the new.
+ * and the lock changes last, in one step, so whatever interrupts this leaves the old version or the new. If the
+ * new one fails in place of one that was running, all of that is undone, and this rejects.
  */
 export async function commit(
   depot: Depot,
@@ -36,7 +39,7 @@ export async function commit(
     // Installing the same again leaves the team's lock file as it is.
     return sameJson(next, before) ? next : succeeding(before, { ...next, installed: new Date().toISOString() });
   };
-  let replacesCode = false;
+  let wayBack: WayBack | undefined;
   const result = await recordChanges(workspace, async () => {
     await depot.keep(prepared.trees, async () => {
       const parts = await target.inspect(name, entry);
@@ -44,7 +47,8 @@ export async function commit(
       const current = locks.current(root);
       const before = entryIn(current, name);
       const next = replace(before);
-      replacesCode = before !== undefined && !isSameCode(before, entry);
+      wayBack = wayBackFrom(depot, prepared);
+      const replacesCode = before !== undefined && !isSameCode(before, entry);
       const changeLock = (): void =>
         depot.changeLock(root, (lock) => {
           lock[name] = next;
@@ -62,9 +66,12 @@ export async function commit(
     await target.reconcile();
     if (trusted) await settleLateOptions(prepared, plan);
   });
+  const failures = wayBack?.failures().map((reason) => sentence(workspace.environment.secrets.redact(reason))) ?? [];
+  if (failures.length > 0) await wayBack?.take();
   await depot.collect();
-  if (replacesCode && target.listed(name).some(({ latest }) => latest?.failure?.state === "failed")) {
-    plan.warnings.push(`${name} is now locked at the version that failed. \`extctl rollback ${name}\` undoes that.`);
+  if (failures.length > 0) {
+    const hint = `The version that was running stays. To replace it anyway, first run \`extctl disable ${name}\`.`;
+    throw new ExtdError("failed", `That version of ${name} could not start: ${failures.join(" ")}`, hint);
   }
   const version = prepared.parts[0]?.inspection.about.version;
   return { ...result, warnings: [...warningsOn(prepared), ...plan.warnings], name, version };

@@ -74,11 +74,10 @@ export function missingOptions(prepared: Prepared, plan: OptionsPlan): string[] 
 /** A version that runs is never given up for one that could not start. */
 export function requireReady(prepared: Prepared, plan: OptionsPlan): void {
   const { target, name, parts } = prepared;
-  const { reconciler, path } = target.workspace;
-  if (!target.listed(name).some((entry) => reconciler.slotOf(entry).standingOf(entry)?.state === "active")) return;
+  if (!target.isRunning(name)) return;
   for (const part of parts) {
     try {
-      resolveOptions(name, part.inspection.declarations, layersUnder(plan, prepared, part), path);
+      resolveOptions(name, part.inspection.declarations, layersUnder(plan, prepared, part), target.workspace.path);
     } catch (error) {
       if (!(error instanceof OptionsError)) throw error;
       const hint = "The installed version stays. Try again on a terminal, or with --set KEY=VALUE.";

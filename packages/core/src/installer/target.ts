@@ -49,6 +49,11 @@ export class Target {
     );
   }
 
+  isRunning(name: string): boolean {
+    const { reconciler } = this.workspace;
+    return this.listed(name).some((entry) => reconciler.slotOf(entry).standingOf(entry)?.state === "active");
+  }
+
   /** Whether the user has accepted the entry as it is now. */
   async isTrusted(name: string): Promise<boolean> {
     if (!this.project) return true;

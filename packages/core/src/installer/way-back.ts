@@ -1,0 +1,63 @@
+import { isSameCode } from "../install/lock-schema.ts";
+import { subjectOf } from "../workspace/admission.ts";
+import type { Entry } from "../workspace/entry.ts";
+import type { Depot } from "./depot.ts";
+import type { Prepared } from "./prepare.ts";
+
+/** All that installing a version changes about the one that runs. */
+export interface WayBack {
+  /** Why the new version has failed, leaving out any part of it that had failed before. */
+  failures(): string[];
+  /** Puts back the lock entry, its rollback, trust and options, and resolves once that is live. */
+  take(): Promise<void>;
+}
+
+/** Call this just before the lock changes. Undefined if the prepared version replaces no other code that runs. */
+export function wayBackFrom(depot: Depot, { target, name, entry, parts }: Prepared): WayBack | undefined {
+  const { root, workspace } = target;
+  const { preferences, secrets } = workspace.environment;
+  const before = target.entry(name);
+  if (!before || isSameCode(before, entry) || !target.isRunning(name)) return undefined;
+
+  const listed = target.listed(name);
+  const failedBefore = listed.flatMap((one) => (failureOf(one) === undefined ? [] : one.identity.name));
+  const rollback = depot.rollbacks.of(root, name);
+  const own = parts.map(({ identity }) => ({
+    identity,
+    options: preferences.of(identity).options,
+    secret: secrets.read(identity),
+  }));
+  const { admission } = workspace.reconciler;
+  const trusted = listed.flatMap((one) =>
+    root && one.inspected && admission.isTrusted(one, one.inspected)
+      ? { ...subjectOf(one), files: admission.filesToTrust(one, one.inspected) }
+      : [],
+  );
+
+  return {
+    failures: () =>
+      target.listed(name).flatMap((one) => (failedBefore.includes(one.identity.name) ? [] : (failureOf(one) ?? []))),
+    async take() {
+      const now = target.entry(name);
+      // Someone has changed it again meanwhile, and that stands.
+      if (!now || !isSameCode(now, entry)) return;
+      workspace.trust.grantAcross(trusted, () =>
+        depot.changeLock(root, (lock) => {
+          lock[name] = before;
+          if (rollback) depot.rollbacks.set(root, name, { entry: rollback.entry, trusted: rollback.trusted });
+          else depot.rollbacks.delete(root, name);
+        }),
+      );
+      for (const { identity, options, secret } of own) {
+        preferences.update(identity, { options });
+        secrets.write(identity, secret);
+      }
+      await target.reconcile();
+    },
+  };
+}
+
+function failureOf({ refusal, latest }: Entry): string | undefined {
+  const standing = refusal ?? latest?.failure;
+  return standing?.state === "failed" ? standing.reason : undefined;
+}
