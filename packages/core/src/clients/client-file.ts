@@ -3,11 +3,10 @@ import { isDeepStrictEqual } from "node:util";
 import { ExtdError, messageOf, systemCodeOf } from "@extd/protocol/errors";
 import { isRecord } from "@extd/protocol/json";
 import { encodingOf } from "@extd/protocol/text";
+import { BOM, encodeText } from "../config/text.ts";
 import { json } from "./syntax/json.ts";
 import { type KeyPath, type Syntax, valueAt } from "./syntax/syntax.ts";
 import { toml } from "./syntax/toml.ts";
-
-const BOM = "\ufeff";
 
 /** Another program's config file, edited in memory. An edit that would change anything else in it is refused. */
 export class ClientFile {
@@ -68,8 +67,7 @@ export class ClientFile {
 
   /** In the encoding that it came in. */
   bytes(): Buffer {
-    const bytes = Buffer.from(this.#mark + this.#text, this.#encoding === "utf-8" ? "utf8" : "utf16le");
-    return this.#encoding === "utf-16be" ? bytes.swap16() : bytes;
+    return encodeText(this.#mark + this.#text, this.#encoding);
   }
 
   #accept(text: string, at: KeyPath, name: string, present: boolean): void {

@@ -1,10 +1,12 @@
 import { existsSync, readFileSync } from "node:fs";
 import { ExtdError, messageOf } from "@extd/protocol/errors";
+import { encodingOf } from "@extd/protocol/text";
 import * as yaml from "yaml";
 import * as z from "zod";
 import { replaceFile } from "../state/files.ts";
 import { parseDocument, readText } from "./documents.ts";
 import { Inputs } from "./inputs.ts";
+import { BOM, encodeText } from "./text.ts";
 
 /** `replaceText`, or something that does more around it. */
 export type Save = (path: string, text: string) => void;
@@ -47,10 +49,8 @@ export function deleteInYaml(document: yaml.Document, location: readonly string[
 /** Writes text with the encoding, byte order mark and line endings that the file has now. */
 export function replaceText(path: string, text: string): void {
   const before = existsSync(path) ? readFileSync(path) : Buffer.alloc(0);
-  const mark = before.subarray(0, 3).toString("hex");
-  const lines = before.includes("\r") ? text.replaceAll("\n", "\r\n") : text;
-  const utf16 = (): Buffer => Buffer.from(`\ufeff${lines}`, "utf16le");
-  if (mark.startsWith("fffe")) replaceFile(path, utf16());
-  else if (mark.startsWith("feff")) replaceFile(path, utf16().swap16());
-  else replaceFile(path, mark === "efbbbf" ? `\ufeff${lines}` : lines);
+  const encoding = encodingOf(before);
+  const old = new TextDecoder(encoding, { ignoreBOM: true }).decode(before);
+  const marked = (old.startsWith(BOM) ? BOM : "") + (old.includes("\r") ? text.replaceAll("\n", "\r\n") : text);
+  replaceFile(path, encodeText(marked, encoding));
 }
