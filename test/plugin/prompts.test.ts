@@ -72,11 +72,15 @@ test.concurrent.for(ERAS)("a %s MCP client gets prompts, help and skills", async
 });
 
 test.concurrent("a workspace's inline shell is shown, and runs only once trusted", async ({ box, expect }) => {
-  box.write({ ".extd/extensions/own/commands/go.md": "!`touch ran`" });
+  const unwatched = ".extd/extensions/own/node_modules/helper/index.js";
+  box.write({ ".extd/extensions/own/commands/go.md": "!`touch ran`", [unwatched]: "one" });
   await box.start();
   await expect(run(box, "/go")).rejects.toMatchObject({ code: "not_found" });
   expect((await box.extctl("trust", "--yes")).stdout).toContain("command go: touch ran");
   expect(box.exists("ran")).toBe(false);
+  box.write({ [unwatched]: "one" });
   await run(box, "/go");
   expect(box.exists("ran")).toBe(true);
+  box.write({ [unwatched]: "two" });
+  expect((await run(box, "/go")).text).toContain("have changed since they were checked");
 });

@@ -1,5 +1,6 @@
 import { type BigIntStats, readdirSync, readFileSync, statSync } from "node:fs";
 import { systemCodeOf } from "@extd/protocol/errors";
+import { pacer } from "./pace.ts";
 
 /** What a computation depended on: a file's bytes, a folder's names, or only what sort of thing is at a path. */
 export type Aspect = "content" | "names" | "kind";
@@ -60,6 +61,16 @@ export class Inputs {
     return [...this.#seen.values()];
   }
 
+  /** Whether anything that was read is no longer as it was. Others get their turn during a long look. */
+  async haveChanged(): Promise<boolean> {
+    const pace = pacer();
+    for (const input of this.#seen.values()) {
+      if (hasChanged(input)) return true;
+      await pace();
+    }
+    return false;
+  }
+
   #record(path: string, aspect: Aspect, signature: string): void {
     const key = `${aspect}\0${path}`;
     // The first sighting counts: if a second differs, the result mixes two states and must be made again.
@@ -75,7 +86,7 @@ export function isInNodeModules(path: string): boolean {
   return path.includes("/node_modules/");
 }
 
-function signatureOf(path: string, aspect: Aspect): string {
+export function signatureOf(path: string, aspect: Aspect): string {
   if (aspect === "names") return namesIn(path)?.join("\0") ?? ABSENT;
   const stats = statOf(path);
   if (aspect === "kind" || !stats?.isFile()) return kindSignature(stats);

@@ -39,7 +39,9 @@ export async function hashFiles(
       const stats = lstatSync(path, { throwIfNoEntry: false });
       if (stats?.isSymbolicLink()) await visitLink(path);
       else if (stats?.isDirectory()) await visitFolder(path);
-      else if (stats?.isFile() && !leavesOut?.(path)) hashes[path] = await hashFile(inputs, path);
+      // A socket or a pipe has no content, but a file could take its name.
+      else if (!stats?.isFile()) inputs.kindOf(path);
+      else if (!leavesOut?.(path)) hashes[path] = await hashFile(inputs, path);
       await pace();
     }
   };

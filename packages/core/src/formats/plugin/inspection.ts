@@ -101,9 +101,16 @@ export async function inspectPlugin(
         const content = pool.fingerprint([ownFiles, server.workspaceFiles, server.otherFiles]);
         return specOf(server.name, server, { ...source, content });
       });
+      const mayNeedTrust = needsTrust || servers.some((server) => server.perWorkspace);
+      let checked = context.inputs;
       const verify = async (): Promise<void> => {
-        const mayNeedTrust = needsTrust || servers.some((server) => server.perWorkspace);
-        if (!mayNeedTrust || sameJson(trusted, (await survey(new Inputs())).trusted)) return;
+        // While all that a survey read is as it was, another would give the same.
+        if (!mayNeedTrust || !(await checked.haveChanged())) return;
+        const inputs = new Inputs();
+        if (sameJson(trusted, (await survey(inputs)).trusted)) {
+          checked = inputs;
+          return;
+        }
         const hint = `Run \`extctl reload ${identity.name}\`, and \`extctl trust\` to review the change.`;
         throw new ExtdError("failed", `The files of ${identity.name} have changed since they were checked.`, hint);
       };

@@ -1,4 +1,4 @@
-import { join, resolve } from "node:path";
+import { resolve } from "node:path";
 import { OptionDeclarations } from "@extd/protocol/api/options";
 import { ExtdError } from "@extd/protocol/errors";
 import { isRecord } from "@extd/protocol/json";
@@ -8,6 +8,7 @@ import { type Document, readDocument } from "../../config/documents.ts";
 import type { Inputs } from "../../config/inputs.ts";
 import { TextList } from "../../config/settings.ts";
 import type { Listing } from "../../extension/format.ts";
+import { pluginManifestOf } from "../../install/listing.ts";
 import { isInside } from "../../state/files.ts";
 import { KitMetadata } from "./kit.ts";
 
@@ -35,10 +36,6 @@ const Name = z.object({ name: z.string().regex(/^\w[\w.-]*$/, "use letters, digi
 /** The keys that name a plugin's parts. A marketplace's entry adds its own to the manifest's. */
 const PART_KEYS = ["commands", "skills", "agents", "hooks", "mcpServers", "lspServers", "outputStyles", "workflows"];
 
-export function manifestPathOf(root: string): string {
-  return join(root, ".claude-plugin", "plugin.json");
-}
-
 /** Whether a marketplace's entry says enough to stand in for a manifest. */
 export function definesPlugin(listing: Listing | undefined): boolean {
   return listing !== undefined && (listing.strict === false || partsNamedBy(listing).length > 0);
@@ -49,7 +46,7 @@ export function partsNamedBy(manifest: Listing): string[] {
 }
 
 export function readOwnManifest(inputs: Inputs, root: string): Document<Manifest> | undefined {
-  return readDocument(inputs, manifestPathOf(root), Fields.extend(Name.shape));
+  return readDocument(inputs, pluginManifestOf(root), Fields.extend(Name.shape));
 }
 
 /** What the plugin's manifest and its marketplace's entry say together. It may have either, both or neither. */
@@ -80,7 +77,7 @@ export function combine(own: Document<Manifest> | undefined, root: string, listi
 /** Its name, even if the rest of the manifest is wrong, so that a bad edit does not make it another extension. */
 export function readName(inputs: Inputs, root: string, listing: Listing | undefined): string | undefined {
   try {
-    return (readDocument(inputs, manifestPathOf(root), Name)?.value ?? Name.safeParse(listing).data)?.name;
+    return (readDocument(inputs, pluginManifestOf(root), Name)?.value ?? Name.safeParse(listing).data)?.name;
   } catch {
     return undefined;
   }

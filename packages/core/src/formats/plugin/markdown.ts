@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { explain, sentence } from "@extd/protocol/errors";
 import type { Document } from "../../config/documents.ts";
 import type { Inputs } from "../../config/inputs.ts";
+import { listingFileOf } from "../../install/listing.ts";
 import type { PromptRuntime } from "../../prompts/contribute.ts";
 import { type Located, markdownAt, SKILL_FILE, skillsAt } from "../../prompts/locate.ts";
 import { type PromptFile, type PromptKind, readPromptFile } from "../../prompts/prompt-file.ts";
@@ -27,7 +28,7 @@ export function readMarkdown(
       return path;
     });
   // Several plugins may be cut from one folder of skills, each by its entry in the marketplace.
-  const picksSkills = manifest.strict === false || inputs.kindOf(join(root, ".claude-plugin", "marketplace.json"));
+  const picksSkills = manifest.strict === false || inputs.kindOf(listingFileOf(root));
   const namedSkills = named("skills");
   const skillPlaces = picksSkills && namedSkills ? namedSkills : [join(root, "skills"), ...(namedSkills ?? [])];
   const skills = skillPlaces.flatMap((place) => skillsAt(inputs, place));

@@ -1,19 +1,18 @@
-import { basename } from "node:path";
 import type { Inputs } from "../../config/inputs.ts";
 import type { ServerConfig } from "../../config/servers.ts";
 import type { Candidate, Format, Listing } from "../../extension/format.ts";
+import { LastNames } from "../../extension/last-names.ts";
+import { pluginManifestOf } from "../../install/listing.ts";
 import { looksLikePlugin, readFolder } from "./folder.ts";
 import { inspectPlugin, type Plugin, type PluginServices } from "./inspection.ts";
-import { definesPlugin, manifestPathOf, readName } from "./manifest.ts";
+import { definesPlugin, readName } from "./manifest.ts";
 
 /** Claude Code plugins, and each entry under `mcpServers` in a settings file. */
 export function pluginFormat(services: PluginServices): Format {
-  /** A manifest that no longer parses still belongs to the extension that it last named. */
-  const lastNames = new Map<string, string>();
+  const lastNames = new LastNames();
 
   const folderCandidate = (root: string, inputs: Inputs, listing: Listing | undefined): Candidate => {
-    const name = readName(inputs, root, listing) ?? lastNames.get(root) ?? basename(root);
-    lastNames.set(root, name);
+    const name = lastNames.of(root, readName(inputs, root, listing));
     return {
       name,
       format: "plugin",
@@ -49,7 +48,7 @@ export function pluginFormat(services: PluginServices): Format {
     name: "plugin",
     find(path, inputs, _named, listing) {
       const isDeclared =
-        inputs.kindOf(manifestPathOf(path)) === "file" || (definesPlugin(listing) && inputs.kindOf(path));
+        inputs.kindOf(pluginManifestOf(path)) === "file" || (definesPlugin(listing) && inputs.kindOf(path));
       return isDeclared ? [folderCandidate(path, inputs, listing)] : [];
     },
     guess: (path, inputs, _named, listing) =>

@@ -11,7 +11,7 @@ import { type Finished, runToEnd } from "../../processes/run-to-end.ts";
 import type { Supervisor } from "../../processes/supervisor.ts";
 import { optionKeyOf } from "./variables.ts";
 
-export interface Run {
+interface ShortCommand {
   command: string;
   args: readonly string[];
   env: Record<string, string>;
@@ -68,7 +68,7 @@ export class PluginProcesses {
 
   /** Runs `work` with a signal that aborts at the deadline, when the caller gives up, and when the plugin stops. */
   within<Result>(
-    { seconds, signal }: Pick<Run, "seconds" | "signal">,
+    { seconds, signal }: Pick<ShortCommand, "seconds" | "signal">,
     work: (signal: AbortSignal) => Promise<Result>,
   ): Promise<Result> {
     const expired = () => new ExtdError("failed", `it timed out after ${seconds} s`);
@@ -78,7 +78,7 @@ export class PluginProcesses {
   }
 
   /** Rejects if it cannot start or is cut short. */
-  run({ command, args, env, stdin, ...limits }: Run): Promise<Ran> {
+  run({ command, args, env, stdin, ...limits }: ShortCommand): Promise<Ran> {
     const { context, supervisor, verify } = this.setting;
     return this.within(limits, async (signal) => {
       await verify();
