@@ -47,7 +47,7 @@ export function prepareMemory(
 ): Required<MemoryContext> {
   const prepare = (task: string | undefined, heading: string) => {
     const file = scopedPath(run, memoryFile(folder, task), "write");
-    if (create && !existsSync(file)) replaceFile(file, `# ${heading}\n`);
+    if (create && !existsSync(file)) replaceFile(file, `# ${heading}\n`, { durable: false });
     return { file, tooLong: isTooLong(readText(new Inputs(), file), task) };
   };
   const shared = prepare(undefined, `Notes on ${basename(folder)}`);

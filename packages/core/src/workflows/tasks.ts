@@ -1,4 +1,3 @@
-import { type Stats, statSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { ExtdError } from "@extd/protocol/errors";
 import type { Task } from "@extd/protocol/executable/host-api";
@@ -9,6 +8,7 @@ import { Inputs } from "../config/inputs.ts";
 import { withoutEmptyKeys } from "../config/settings.ts";
 import type { RunServices } from "../extension/run.ts";
 import { taskName, taskNumberOf, workflowFolder } from "./layout.ts";
+import { type Counts, Tally } from "./tally.ts";
 
 export const STATUSES = ["pending", "in_progress", "completed", "blocked"];
 
@@ -82,7 +82,7 @@ export function describeTask(workspace: string, workflow: string, { file, text: 
 }
 
 export function setTaskStatus(run: RunServices, file: string, status: string): void {
-  const before = parseTask(file, readText(new Inputs(), file) ?? "").status;
+  const before = statusOf(file);
   setFrontMatterField(file, "status", status);
   announceTask(run, file, before, status);
 }
@@ -92,31 +92,32 @@ export function announceTask(run: RunServices, file: string, before: string | un
   const tasks_dir = dirname(file);
   const change = { task_name: basename(file), file_path: file, old_status: before, new_status: status };
   run.emit("task.file_updated", { tasks_dir, ...change });
-  const known = verdicts.get(run) ?? new Map();
-  verdicts.set(run, known);
-  known.delete(file);
-  const tasks = findTaskFiles(tasks_dir);
-  const completed = tasks.filter((task) => isFinishedNow(task, known)).length;
-  run.emit("task.metadata_refreshed", { tasks_dir, total: tasks.length, completed, pending: tasks.length - completed });
+  announceCounts(run, tasks_dir, tallyOf(run, tasks_dir).after([file]));
 }
 
-type Verdicts = Map<string, { stats: Stats; finished: boolean }>;
-
-/** By file. Each change counts all of a workflow's tasks, so a run reads again only those that were written. */
-const verdicts = new WeakMap<RunServices, Verdicts>();
-
-function isFinishedNow(task: { number: number; file: string }, known: Verdicts): boolean {
-  try {
-    const stats = statSync(task.file);
-    const last = known.get(task.file);
-    if (last?.stats.ino === stats.ino && last.stats.size === stats.size && last.stats.ctimeMs === stats.ctimeMs) {
-      return last.finished;
-    }
-    const finished = isFinished(readTaskFile(task).status);
-    known.set(task.file, { stats, finished });
-    return finished;
-  } catch {
-    // A neighbour that does not parse is no reason to fail a change that has been made.
-    return false;
+/** Tells the run how its workflows stand, where edits by others have not been counted yet. */
+export function recountTasks(run: RunServices): void {
+  for (const [folder, tally] of tallies.get(run) ?? []) {
+    const counts = tally.recount();
+    if (counts) announceCounts(run, folder, counts);
   }
+}
+
+function announceCounts(run: RunServices, tasks_dir: string, { total, done }: Counts): void {
+  run.emit("task.metadata_refreshed", { tasks_dir, total, completed: done, pending: total - done });
+}
+
+/** By folder. */
+const tallies = new WeakMap<RunServices, Map<string, Tally>>();
+
+function tallyOf(run: RunServices, folder: string): Tally {
+  const byFolder = tallies.get(run) ?? new Map<string, Tally>();
+  const list = (): string[] => findTaskFiles(folder).map(({ file }) => file);
+  const tally = byFolder.get(folder) ?? new Tally(list, (file) => isFinished(statusOf(file)));
+  tallies.set(run, byFolder.set(folder, tally));
+  return tally;
+}
+
+function statusOf(file: string): string {
+  return parseTask(file, readText(new Inputs(), file) ?? "").status;
 }

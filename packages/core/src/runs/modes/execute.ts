@@ -5,6 +5,7 @@ import type { Job } from "@extd/protocol/hooks/run-structs";
 import type { AttemptResult } from "./attempt.ts";
 import { acceptPatch, checkUnchanged } from "./config.ts";
 import { type JobEnding, type JobProgress, pathsOf } from "./job-board.ts";
+import { firstOf } from "./order.ts";
 import { JOB_RUNTIME, needsAmong, planJobs } from "./plan.ts";
 import { attemptJob } from "./retries.ts";
 import type { Work } from "./work.ts";
@@ -40,6 +41,7 @@ export async function driveWorkflow(work: Work, workflow: Workflow): Promise<voi
   run.observe("run.post_start", { ...inRun, config: work.config });
   await run.settle();
   await runQueue(work, workflow, queue);
+  workflow.recount();
 }
 
 async function runQueue(work: Work, workflow: Workflow, queue: readonly Queued[]): Promise<void> {
@@ -63,7 +65,7 @@ async function runQueue(work: Work, workflow: Workflow, queue: readonly Queued[]
 
   try {
     while (waiting.size > 0 && !run.signal.aborted) {
-      const next = running.size < config.Concurrent ? [...waiting].find(isReady) : undefined;
+      const next = running.size < config.Concurrent ? firstOf(waiting, isReady) : undefined;
       if (!next) {
         await Promise.race(running);
         continue;

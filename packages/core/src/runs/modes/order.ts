@@ -11,13 +11,18 @@ export function inDependencyOrder<Item>(
   const blockerOf = (item: Item): Item | undefined => needs.get(item)?.find((need) => waiting.has(need));
   const ordered: Item[] = [];
   while (waiting.size > 0) {
-    const left = [...waiting];
-    const next = left.find((item) => blockerOf(item) === undefined);
-    if (next === undefined) throw cycleError(left, blockerOf, nameOf);
+    const next = firstOf(waiting, (item) => blockerOf(item) === undefined);
+    if (next === undefined) throw cycleError([...waiting], blockerOf, nameOf);
     waiting.delete(next);
     ordered.push(next);
   }
   return ordered;
+}
+
+/** Without copying the items, which for each of a long queue would add up. */
+export function firstOf<Item>(items: Iterable<Item>, fits: (item: Item) => boolean): Item | undefined {
+  for (const item of items) if (fits(item)) return item;
+  return undefined;
 }
 
 /** Every item that is left waits for another, so following them must come round. */

@@ -128,6 +128,7 @@ async function prepareJob(work: Work, workflow: Workflow, batch: Batch, job_id: 
 /** A hook may drop, reorder, edit and add jobs. One that it adds gets the run's agent unless it names its own. */
 function acceptJobs(work: Work, prepared: readonly Job[], patched: readonly Job[]): Job[] {
   const originals = new Map(prepared.map((job) => [job.SafeName, job]));
+  const ownersOfLogs = new Map(prepared.map((job) => [job.OutLog, job.SafeName]));
   const ids = new Set<string>();
   return patched.map((job) => {
     if (!job.SafeName)
@@ -136,7 +137,7 @@ function acceptJobs(work: Work, prepared: readonly Job[], patched: readonly Job[
     if (original) checkUnchanged("plan.post_prepare_jobs", original, job, JOB_RUNTIME);
     const SafeName = unique(job.SafeName, ids);
     // A copy of another job must not write to that one's files.
-    const isCopy = prepared.some((other) => other.SafeName !== SafeName && other.OutLog === job.OutLog);
+    const isCopy = (ownersOfLogs.get(job.OutLog) ?? SafeName) !== SafeName;
     const files = isCopy && { OutPromptPath: "", OutLog: "", ErrLog: "" };
     return work.filed({ ...job, ...files, SafeName, IDE: job.IDE || work.config.IDE });
   });

@@ -16,6 +16,7 @@ import {
   readIssues,
   roundIn,
 } from "../../workflows/reviews.ts";
+import { type Counts, Tally } from "../../workflows/tally.ts";
 import { filesIn, readFields } from "./entries.ts";
 import { fetchInto, pullRequestOf, requirePullRequest, resolveIssues } from "./provider.ts";
 import type { Work } from "./work.ts";
@@ -28,6 +29,10 @@ const DECIDED = ["valid", "invalid", "resolved"];
 export class ReviewWorkflow implements Workflow {
   /** The files that were resolved before the run. */
   readonly #resolved = new Set<string>();
+  readonly #tally = new Tally(
+    () => findIssueFiles(this.work.config.ReviewsDir),
+    (file) => this.isDone(file),
+  );
 
   constructor(private readonly work: Work) {}
 
@@ -104,12 +109,22 @@ export class ReviewWorkflow implements Workflow {
     const current = issues.map(({ path }) => readIssue(path));
     for (const issue of current) run.observe("review.post_fix", this.#fixOf(issue));
     await this.#resolveRemotely(current.filter(({ path }) => !this.#resolved.has(path)));
-    run.emit("review.round_refreshed", { round: config.Round, ...tally(config.ReviewsDir) });
+    this.#announce(this.#tally.after(issues.map(({ path }) => path)));
     return undefined;
   }
 
   reopen({ AbsPath }: IssueEntry): void {
     if (!this.#resolved.has(AbsPath) && this.isDone(AbsPath)) setFrontMatterField(AbsPath, "status", "pending");
+  }
+
+  recount(): void {
+    const counts = this.#tally.recount();
+    if (counts) this.#announce(counts);
+  }
+
+  #announce({ total, done }: Counts): void {
+    const { run, config } = this.work;
+    run.emit("review.round_refreshed", { round: config.Round, total, resolved: done, unresolved: total - done });
   }
 
   get #inReview(): { run_id: string; pr: string } {
@@ -130,7 +145,7 @@ export class ReviewWorkflow implements Workflow {
     }
     const source = pullRequestOf(this.work);
     const last = findRounds(TasksDir).at(-1);
-    if (last && !Provider && !PR && (IncludeResolved || !source.provider || tally(last.folder).unresolved > 0)) {
+    if (last && !Provider && !PR && (IncludeResolved || !source.provider || countIssues(last.folder).unresolved > 0)) {
       return { source, round: last, fetches: false };
     }
     requirePullRequest(source);
@@ -162,7 +177,7 @@ export class ReviewWorkflow implements Workflow {
 }
 
 /** A file that does not parse counts as unresolved. */
-export function tally(folder: string): { total: number; resolved: number; unresolved: number } {
+export function countIssues(folder: string): { total: number; resolved: number; unresolved: number } {
   const files = findIssueFiles(folder);
   const resolved = files.filter((file) => readFields(file, parseIssue)?.status === "resolved").length;
   return { total: files.length, resolved, unresolved: files.length - resolved };

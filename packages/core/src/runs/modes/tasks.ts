@@ -11,6 +11,7 @@ import {
   findTaskFiles,
   isFinished,
   parseTask,
+  recountTasks,
   STATUSES,
   setTaskStatus,
   type TaskContent,
@@ -121,6 +122,10 @@ export class TaskWorkflow implements Workflow {
   reopen({ AbsPath }: IssueEntry): void {
     const before = this.#statuses.get(AbsPath);
     if (before && !isFinished(before) && this.isDone(AbsPath)) setTaskStatus(this.work.run, AbsPath, before);
+  }
+
+  recount(): void {
+    recountTasks(this.work.run);
   }
 
   #read(file: string): { entry: IssueEntry; status: string } {

@@ -9,7 +9,7 @@ import { newIssues, openRound, type PullRequest, type Round } from "../../workfl
 import { settingsOf } from "./config.ts";
 import type { Repository } from "./git.ts";
 import { fetchInto, fetchItems, pullRequestOf, requirePullRequest } from "./provider.ts";
-import { tally } from "./reviews.ts";
+import { countIssues } from "./reviews.ts";
 import type { Work } from "./work.ts";
 
 const DEFAULTS = { rounds: 6, pollMs: 30_000, quietMs: 20_000, reviewMs: 30 * 60_000 };
@@ -90,7 +90,7 @@ export class Watch {
       const stopped = await this.#beforeRound(last.pushed);
       if (stopped) return { stopped };
       await fetchInto(work, round, this.#source, this.#tuning.nitpicks);
-      if (tally(round.folder).unresolved === 0) return { clean: true };
+      if (countIssues(round.folder).unresolved === 0) return { clean: true };
       this.#emit("review.watch_round_fetched");
       last = await this.#fixAndPush(round);
     }
@@ -134,7 +134,7 @@ export class Watch {
 
   async #fixAndPush(round: Round): Promise<Pushed> {
     const report = (more: Partial<HookPayload<"review.watch_post_round">>): void => {
-      const facts = { ...this.#about, child_run_id: this.#child, ...tally(round.folder) };
+      const facts = { ...this.#about, child_run_id: this.#child, ...countIssues(round.folder) };
       this.work.run.observe("review.watch_post_round", { ...facts, ...more });
     };
     try {
@@ -174,7 +174,7 @@ export class Watch {
     }
     this.#emit("review.watch_fix_completed", { status, error: summary?.error });
     if (status !== "succeeded") throw new ExtdError("failed", `Round ${round.number} ${status}: ${summary?.error}`);
-    const { unresolved } = tally(round.folder);
+    const { unresolved } = countIssues(round.folder);
     if (unresolved > 0) throw new ExtdError("failed", `Round ${round.number} left ${unresolved} of its issues open.`);
     this.#head = (await this.#repository?.head()) ?? "";
   }

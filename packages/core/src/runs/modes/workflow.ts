@@ -39,6 +39,8 @@ export interface Workflow {
   conclude(job: FinishedJob): Promise<string | undefined>;
   /** Takes back a mark that a job which did not succeed has left. */
   reopen(entry: IssueEntry): void;
+  /** After the last job: tells the run how the workflow stands, if its last event about that is out of date. */
+  recount(): void;
 }
 
 export function entriesOf(job: Job): IssueEntry[] {
