@@ -1,5 +1,6 @@
 import { cpSync } from "node:fs";
 import { join } from "node:path";
+import { isAlive } from "../support/extensions.ts";
 import { REPOSITORY, test } from "../support/harness.ts";
 import { processesUnder } from "../support/processes.ts";
 import { jsonLines, listed, logOf, openRun, puppet, seen } from "./support.ts";
@@ -70,7 +71,7 @@ test.concurrent("an orchestrator drives the examples through a run, and follows 
   });
 });
 
-test.concurrent("a run keeps the version it began with, and never starts files that were not trusted", async ({
+test.concurrent("a run keeps the version it began with, never starts files that were not trusted, and stops what is untrusted", async ({
   box,
   expect,
 }) => {
@@ -96,7 +97,20 @@ test.concurrent("a run keeps the version it began with, and never starts files t
   await box.client.request("POST /v1/trust", { body: {} });
   // The guard that it lacked joins it, so that nothing passes unchecked.
   expect((await second.fire(event)).payload.prompt_text).toBe("new");
-  expect((await (await openRun(box)).fire(event)).payload.prompt_text).toBe("new");
+  const third = await openRun(box);
+  expect((await third.fire(event)).payload.prompt_text).toBe("new");
+
+  await box.extctl("untrust", "guard");
+  await expect.poll(() => seen(box, "guard").filter(({ pid }) => isAlive(pid))).toEqual([]);
+  expect(await third.fire(event)).toMatchObject({ cancelled: true, reason: expect.stringContaining("untrusted") });
+  await box.client.request("POST /v1/trust", { body: {} });
+  expect((await third.fire(event)).payload.prompt_text).toBe("new");
+  await box.client.request("POST /v1/extensions/:name/disable", { params: { name: "guard" } });
+  expect(await third.fire(event)).toMatchObject({ cancelled: false, payload: { prompt_text: "" } });
+  expect((await third.events("run.warning")).map(({ payload }) => payload.text)).toEqual([
+    "guard is now untrusted, and was stopped.",
+    "guard is now disabled, and was stopped.",
+  ]);
 });
 
 test.concurrent("a hook outside any run starts its extensions for that one call", async ({ box, expect }) => {

@@ -7,6 +7,17 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { Header } from "tar";
 import { ZipFile } from "yazl";
+import { test as base } from "../support/harness.ts";
+
+/** A test that takes `host` gets a server for archives, which is also its box's npm registry. */
+export const test = base.extend({
+  host: async ({ box }, use) => {
+    const host = await startHost();
+    box.write({ "~/.npmrc": host.npmrc });
+    await use(host);
+    host.close();
+  },
+});
 
 /** An MCP server whose one tool, `report`, answers with the value of a JavaScript expression. */
 export const serverSource = (expression) => `
@@ -124,8 +135,7 @@ export async function zip(files) {
 
 export const sha256 = (bytes) => createHash("sha256").update(bytes).digest("hex");
 
-/** A loopback server for archives, which is also an npm registry. */
-export async function startHost() {
+async function startHost() {
   const files = new Map();
   const packages = new Map();
   const server = createServer((request, response) => {

@@ -1,6 +1,6 @@
 import { chmodSync, readdirSync, readlinkSync, renameSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { test } from "../support/harness.ts";
+import { openRun } from "../executable/support.ts";
 import {
   install,
   listed,
@@ -9,6 +9,7 @@ import {
   plugin,
   report,
   serverSource,
+  test,
   under,
   updateAll,
   versionsOf,
@@ -48,8 +49,14 @@ test.concurrent("a folder is installed with consent, checked, updated, rolled ba
   expect((await updateAll(box.client)).preview.current).toEqual(["notes"]);
 
   box.write({ [`${source}/server.cjs`]: "process.exit(1);" });
-  expect((await updateAll(box.client)).warnings).toEqual([expect.stringContaining("extctl rollback notes")]);
-  expect(await report(box.client, "notes")).toBe("v1");
+  const broken = await box.extctl("update", "notes", "--yes", "--set", "token=another");
+  expect(broken).toMatchObject({ code: 1, stderr: expect.stringMatching(/could not start.*was running stays/s) });
+  const stayed = await listed(box.client, "notes");
+  expect([stayed.path, stayed.reason, await report(box.client, "notes")]).toEqual([path, undefined, "v1"]);
+  expect(box.read("~/.extd/secrets/user/notes.json")).toContain("hunter22");
+  await expect(box.client.request("POST /v1/extensions/:name/rollback", { params: { name: "notes" } })).rejects.toThrow(
+    "No earlier version",
+  );
 
   // The version stays the same: only the content tells.
   for (const says of ["v2", "v3"]) {
@@ -145,8 +152,11 @@ test.concurrent("a project's lock keeps its bytes and others' fields, and is nev
   await expect(box.client.request("POST /v1/restore")).rejects.toThrow("merge conflict");
   expect([box.read(file), await report(box.client, "b")]).toEqual([conflicted, "v1"]);
 
+  box.write({ [file]: text, "tools/b/server.cjs": "process.exit(1);" });
+  await expect(install(box.client, "./tools/b", { project: true })).rejects.toThrow("could not start");
+  expect([box.read(file), await report(box.client, "b")]).toEqual([text, "v1"]);
+
   // One copy serves the user and the project, and goes only with the last of them.
-  box.write({ [file]: text });
   await install(box.client, "~/a");
   await box.extctl("remove", "a", "--user");
   expect([versionsOf(box, "a").length, await report(box.client, "a")]).toEqual([1, "v1"]);
@@ -321,4 +331,11 @@ test.concurrent("an update shows the hooks and capabilities that change, and hol
   ]);
   expect(guard.added).toEqual([expect.stringMatching(/PreToolUse.*check\.sh/)]);
   expect((await listed(box.client, "guard")).provides.hooks).toEqual([]);
+
+  // A run keeps the files of the version that it began with.
+  const run = await openRun(box);
+  await box.client.request("POST /v1/extensions/:name/remove", { params: { name: "audit" } });
+  expect(versionsOf(box, "audit")).toHaveLength(1);
+  await run.finish();
+  await expect.poll(() => versionsOf(box, "audit")).toEqual([]);
 });

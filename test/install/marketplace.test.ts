@@ -1,5 +1,4 @@
 import { readdirSync } from "node:fs";
-import { test } from "../support/harness.ts";
 import {
   commit,
   install,
@@ -9,7 +8,7 @@ import {
   report,
   serverSource,
   sha256,
-  startHost,
+  test,
   under,
   updateAll,
   zip,
@@ -110,11 +109,9 @@ test.concurrent("a marketplace is added, searched and updated, and its plugins w
 
 test.concurrent("every kind of entry installs, and a name that two marketplaces offer needs one of them", async ({
   box,
+  host,
   expect,
-  onTestFinished,
 }) => {
-  const host = await startHost();
-  onTestFinished(host.close);
   const pinned = commit(box, "~/hub/acme/kit.git", {
     ...plugin("hub"),
     ...under("a", plugin("by-url")),

@@ -1,8 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { chmodSync, readdirSync, readlinkSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll } from "vitest";
-import { test } from "../support/harness.ts";
 import {
   commit,
   git,
@@ -13,15 +11,12 @@ import {
   report,
   serverSource,
   sha256,
-  startHost,
   tarball,
+  test,
   under,
   updateAll,
   zip,
 } from "./fixtures.ts";
-
-const host = await startHost();
-afterAll(() => host.close());
 
 async function shapeOf(box, name) {
   const { path } = await listed(box.client, name);
@@ -31,6 +26,7 @@ const SHAPE = { executable: true, link: "run.sh" };
 
 test.concurrent("git: a branch moves with update, a commit does not, and a subfolder may link to its repository", async ({
   box,
+  host,
   expect,
 }) => {
   box.write({ "~/repo/plugins/tool/run.sh": "", "~/repo/common/server.cjs": serverSource('"v1"') });
@@ -81,7 +77,11 @@ test.concurrent("git: a branch moves with update, a commit does not, and a subfo
   );
 });
 
-test.concurrent("archives keep modes and links, are checked, and cannot reach outside", async ({ box, expect }) => {
+test.concurrent("archives keep modes and links, are checked, and cannot reach outside", async ({
+  box,
+  host,
+  expect,
+}) => {
   const files = { ...plugin("packed"), "run.sh": { text: "", mode: 0o755 }, alias: { link: "run.sh" } };
   const zipped = await zip(under("packed-main", files));
   box.write({ "~/packed.tar.gz": tarball(files) });
@@ -124,7 +124,11 @@ test.concurrent("archives keep modes and links, are checked, and cannot reach ou
   expect(readdirSync(join(box.paths.store, ".staging"))).toEqual([]);
 });
 
-test.concurrent("an install that is given up or killed halfway leaves the old version", async ({ box, expect }) => {
+test.concurrent("an install that is given up or killed halfway leaves the old version", async ({
+  box,
+  host,
+  expect,
+}) => {
   const staged = () => (box.exists("~/.extd/store/.staging") ? readdirSync(join(box.paths.store, ".staging")) : []);
   let requests = 0;
   const url = host.serve("/slow.tgz", (response) =>
@@ -149,6 +153,7 @@ test.concurrent("an install that is given up or killed halfway leaves the old ve
 
 test.concurrent("npm: dependencies are locked, no script runs, and update follows the range", async ({
   box,
+  host,
   expect,
 }) => {
   const scripts = Object.fromEntries(
@@ -167,7 +172,6 @@ test.concurrent("npm: dependencies are locked, no script runs, and update follow
     );
   host.publish({ name: "greeting", version: "1.0.0", scripts }, { "index.js": 'module.exports = "hello"' });
   publish("1.0.0");
-  box.write({ "~/.npmrc": host.npmrc });
   await box.start();
 
   const { warnings } = await install(box.client, "npm:@acme/words@^1", { project: true });
@@ -194,11 +198,11 @@ test.concurrent("npm: dependencies are locked, no script runs, and update follow
 
 test.concurrent("an npx server is pinned, starts offline, is checked first, and moves with update", async ({
   box,
+  host,
   expect,
 }) => {
-  const registry = await startHost();
   const publish = (version) =>
-    registry.publish(
+    host.publish(
       { name: "@acme/srv", version, bin: { srv: "./bin/srv", other: "x" } },
       {
         "bin/srv": `#!/usr/bin/env node\n${serverSource(`["${version}", require("helper"), ...process.argv.slice(2)]`)}`,
@@ -207,28 +211,25 @@ test.concurrent("an npx server is pinned, starts offline, is checked first, and 
     );
   publish("1.0.0");
   const server = { command: "npx", args: ["-y", "@acme/srv@latest", "--flag"] };
-  box.write({ "~/.npmrc": registry.npmrc, ...under("runner", plugin("runner", { server })) });
+  box.write(under("runner", plugin("runner", { server })));
   await box.start();
-  try {
-    await install(box.client, "./runner", { project: true });
-    expect(lockOf(box).runner.packages).toEqual({
-      "@acme/srv@1.0.0": {
-        integrity: expect.stringMatching(/^sha512-/),
-        sha256: expect.any(String),
-        bin: "bin/srv",
-        pins: ["@acme/srv@latest"],
-      },
-    });
-    publish("1.1.0");
-    expect(await report(box.client, "runner")).toEqual(["1.0.0", "bundled", "--flag"]);
-    const { preview } = await updateAll(box.client);
-    expect(preview.updates[0].replaces).toMatchObject({
-      added: ["the npm package @acme/srv@1.1.0"],
-      removed: ["the npm package @acme/srv@1.0.0"],
-    });
-  } finally {
-    registry.close();
-  }
+  await install(box.client, "./runner", { project: true });
+  expect(lockOf(box).runner.packages).toEqual({
+    "@acme/srv@1.0.0": {
+      integrity: expect.stringMatching(/^sha512-/),
+      sha256: expect.any(String),
+      bin: "bin/srv",
+      pins: ["@acme/srv@latest"],
+    },
+  });
+  publish("1.1.0");
+  expect(await report(box.client, "runner")).toEqual(["1.0.0", "bundled", "--flag"]);
+  const { preview } = await updateAll(box.client);
+  expect(preview.updates[0].replaces).toMatchObject({
+    added: ["the npm package @acme/srv@1.1.0"],
+    removed: ["the npm package @acme/srv@1.0.0"],
+  });
+  host.close();
   await box.extd("stop");
   await box.start();
   expect(await report(box.client, "runner")).toEqual(["1.1.0", "bundled", "--flag"]);

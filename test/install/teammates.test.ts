@@ -1,5 +1,5 @@
 import { cpSync } from "node:fs";
-import { closeSandbox, openSandbox, test } from "../support/harness.ts";
+import { closeSandbox, openSandbox } from "../support/harness.ts";
 import {
   commit,
   git,
@@ -10,19 +10,19 @@ import {
   plugin,
   report,
   serverSource,
-  startHost,
+  test,
   under,
   updateAll,
 } from "./fixtures.ts";
 
 test("one teammate installs and commits; the other clones with CRLF, restores, trusts, and gets the same tools", async ({
   box: ada,
+  host,
   expect,
   onTestFinished,
 }) => {
-  const host = await startHost();
   const ben = openSandbox();
-  onTestFinished(() => closeSandbox(ben).finally(host.close));
+  onTestFinished(() => closeSandbox(ben));
   const publishColour = (version, colour) =>
     host.publish({ name: "colour", version }, { "index.js": `module.exports = "${colour}"` });
   publishColour("1.0.0", "red");
@@ -37,7 +37,7 @@ test("one teammate installs and commits; the other clones with CRLF, restores, t
   const env = { REGION: option("region"), TOKEN: option("token") };
   commit(ada, "~/deploy", plugin("deploy", { userConfig, env, says: '["v1", process.env.REGION, process.env.TOKEN]' }));
   const server = { command: "npx", args: ["-y", "painter@1.0.0"] };
-  ada.write({ "~/.npmrc": host.npmrc, ...under("tools/paint", plugin("paint", { server })) });
+  ada.write(under("tools/paint", plugin("paint", { server })));
   ben.write({ "~/.npmrc": host.npmrc });
   await Promise.all([ada.start(), ben.start()]);
 

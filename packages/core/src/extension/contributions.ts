@@ -183,6 +183,8 @@ export interface Attendance {
   deliver(event: RunEvent): void;
   /** Lets it finish what is queued for it, then ends it. Never rejects. */
   leave(reason: ShutdownReason): Promise<void>;
+  /** Ends it at once, and serves no more of its calls. Never rejects. */
+  expel(): Promise<void>;
 }
 
 export interface Program {

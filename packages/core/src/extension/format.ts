@@ -114,6 +114,8 @@ export interface StartContext {
   rawOptions(): OptionValues;
   /** For an installed extension that starts a program later: rejects if its files are no longer the locked ones. */
   verifyInstalled?(): Promise<void>;
+  /** For one whose program may outlast this start: keeps its files in the store until the returned function is called. */
+  holdInstalled?(): () => void;
   /** Replaces its contributions after a late registration. */
   publish(contributions: Contributions): void;
   /** It broke by its own fault, and stays `failed` until it is edited or restarted. */

@@ -9,14 +9,14 @@ import type { Dependencies, LockEntry } from "./lock-schema.ts";
 import { hashTree } from "./tree-hash.ts";
 
 /** What a lock says about one folder of the store: an extension's, or an npm package's. */
-export interface Locked {
+interface LockedTree {
   sha256: string;
   dependencies?: Dependencies | undefined;
 }
 
 export interface StoredTree {
   folder: string;
-  locked: Locked;
+  locked: LockedTree;
 }
 
 export interface StagedTree extends StoredTree {
@@ -50,7 +50,7 @@ export class Store {
     return entry.linked ? resolveTypedPath(workspace ?? homedir(), entry.source) : join(this.root, name, idOf(entry));
   }
 
-  packageFolderOf(spec: string, locked: Locked): string {
+  packageFolderOf(spec: string, locked: LockedTree): string {
     return join(this.#packages, spec.replace("/", "+"), idOf(locked));
   }
 
@@ -137,11 +137,11 @@ export class Store {
   }
 }
 
-function idOf({ sha256: hash, dependencies }: Locked): string {
+function idOf({ sha256: hash, dependencies }: LockedTree): string {
   return hash.slice(0, 16) + (dependencies ? `-${sha256(JSON.stringify(dependencies)).slice(0, 16)}` : "");
 }
 
-function sealOf(locked: Locked, installed: string): string {
+function sealOf(locked: LockedTree, installed: string): string {
   return `${locked.sha256} ${installed}\n`;
 }
 

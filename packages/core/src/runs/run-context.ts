@@ -17,23 +17,34 @@ import { fireHook, type HookRun } from "../hooks/pipeline.ts";
 import { Generation, type Member } from "../workspace/generation.ts";
 import { reservedPaths } from "../workspace/reserved-paths.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import { followConsent } from "./consent.ts";
+
+interface Attending {
+  member: Member;
+  attendance: Attendance;
+  withdrawal: ReturnType<typeof followConsent>;
+}
 
 /**
  * The extensions of a run, and the hooks that it fires at them. Those that start once per run stay as they were when
- * it began; all others follow the workspace. By itself, this serves one hook that is fired outside any run.
+ * it began, until the user disables or untrusts them; all others follow the workspace. By itself, this serves one hook
+ * that is fired outside any run.
  */
 export class RunContext implements RunServices, HookRun {
   readonly id: string = "";
   readonly ancestors: readonly string[] = [];
   readonly command: string = "hook";
   readonly folder: string | undefined;
-  readonly #attending = new Map<string, { member: Member; attendance: Attendance }>();
+  readonly #attending = new Map<string, Attending>();
+  readonly #expelled: Promise<void>[] = [];
   /** The names that it began with. A guard that could not run then takes over from its stand-in once it can. */
   readonly #mayJoin = new Set<string>();
   readonly #views = new WeakMap<Generation, Generation>();
   readonly #inFlight = new Set<Promise<unknown>>();
   /** Extensions get the events after this one, from when all of them are ready. */
   #readyAt = Number.POSITIVE_INFINITY;
+  /** Defined from `admit` to `dismiss`. */
+  #stopFollowing: (() => void) | undefined;
 
   constructor(
     readonly workspace: Workspace,
@@ -52,6 +63,7 @@ export class RunContext implements RunServices, HookRun {
   view(generation: Generation): Generation {
     let view = this.#views.get(generation);
     if (!view) {
+      if (this.#stopFollowing) this.#expelUnwanted();
       for (const member of generation.members) if (this.#mayJoin.has(member.name)) this.#join(member);
       const others = generation.members.filter((one) => !one.contributions.attend && !this.#attending.has(one.name));
       const own = [...this.#attending.values()].map(({ member }) => member);
@@ -63,6 +75,7 @@ export class RunContext implements RunServices, HookRun {
 
   /** Starts, all at once, those of `members` that live once per run. Rejects if one that is required does not start. */
   async admit(members: readonly Member[]): Promise<void> {
+    this.#stopFollowing = this.workspace.onGeneration(() => this.#expelUnwanted());
     for (const member of members) {
       this.#mayJoin.add(member.name);
       this.#join(member);
@@ -133,8 +146,10 @@ export class RunContext implements RunServices, HookRun {
 
   /** Ends the extensions that were started for it. */
   async dismiss(reason: ShutdownReason): Promise<void> {
+    this.#stopFollowing?.();
+    this.#stopFollowing = undefined;
     this.#mayJoin.clear();
-    await Promise.all(this.#attendances().map((attendance) => attendance.leave(reason)));
+    await Promise.all([...this.#expelled, ...this.#attendances().map((attendance) => attendance.leave(reason))]);
   }
 
   #join(member: Member): void {
@@ -145,7 +160,20 @@ export class RunContext implements RunServices, HookRun {
     attendance.ready.catch(() => {});
     // A gate of its own, since a reload of the extension neither waits for this run nor holds it up.
     const own = { ...member, contributions: attendance.contributions, gate: new Gate() };
-    this.#attending.set(member.name, { member: own, attendance });
+    this.#attending.set(member.name, { member: own, attendance, withdrawal: followConsent(this.workspace, member) });
+  }
+
+  /** A guard's stand-in then takes its place, as it does in the workspace. */
+  #expelUnwanted(): void {
+    for (const [name, { attendance, withdrawal }] of this.#attending) {
+      const state = withdrawal();
+      if (!state) continue;
+      this.#attending.delete(name);
+      this.#mayJoin.add(name);
+      this.#views.delete(this.workspace.generation);
+      this.#expelled.push(attendance.expel());
+      this.emit("run.warning", { text: `${name} is now ${state}, and was stopped.` });
+    }
   }
 
   #attendances(): Attendance[] {

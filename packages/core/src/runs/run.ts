@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { setMaxListeners } from "node:events";
 import type { HookResult } from "@extd/protocol/api/hooks";
 import type { RunOutcome, RunRecord } from "@extd/protocol/api/runs";
 import { settlesWithin } from "@extd/protocol/deadline";
@@ -75,6 +76,8 @@ export class Run extends RunContext {
       folder: this.folder,
       since: workspace.environment.journal.head(),
     };
+    // Each job under way and each child listens.
+    setMaxListeners(0, this.signal);
     createRunFolder(this.artifacts);
     store.save(this.#record);
     plan.onOpen?.(this);

@@ -41,7 +41,8 @@ export function asInstalled<One extends Candidate>(store: Store, { name, entry, 
     ...inspection,
     files: { ...inspection.files, ...(fromLock && { "(lock entry)": fromLock }) },
     start(context) {
-      context.scope.defer(store.hold(trees.map(({ folder }) => folder)));
+      const holdInstalled = () => store.hold(trees.map(({ folder }) => folder));
+      context.scope.defer(holdInstalled());
       const verifyInstalled = async (): Promise<void> => {
         const damage = await findDamage(new Inputs());
         if (damage === undefined) return;
@@ -49,7 +50,7 @@ export function asInstalled<One extends Candidate>(store: Store, { name, entry, 
         context.workspace.requestReload(context.identity.name);
         throw new ExtdError("failed", damage);
       };
-      return inspection.start({ ...context, verifyInstalled });
+      return inspection.start({ ...context, verifyInstalled, holdInstalled });
     },
   });
   const findDamage = async (inputs: Inputs): Promise<string | undefined> => {

@@ -2,6 +2,8 @@ import type { RunHookName } from "../hooks/run.ts";
 import { LIMITS } from "../limits.ts";
 
 export const PROTOCOL_VERSION = "1";
+/** The version of Productize that extd stands in for. */
+export const PRODUCTIZE_VERSION = "0.3.0";
 /** One message, in either direction. */
 export const MAX_MESSAGE_BYTES = LIMITS.executableMessageBytes;
 

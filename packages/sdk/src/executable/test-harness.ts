@@ -4,6 +4,7 @@ import {
   HOST_CAPABILITIES,
   type HostMethod,
   isHostMethod,
+  PRODUCTIZE_VERSION,
   PROTOCOL_VERSION,
 } from "@extd/protocol/executable/capabilities";
 import { protocolError } from "@extd/protocol/executable/errors";
@@ -75,7 +76,7 @@ export class TestHarness {
     const request: InitializeRequest = {
       protocol_version: PROTOCOL_VERSION,
       supported_protocol_versions: [PROTOCOL_VERSION],
-      productize_version: "0.3.0",
+      productize_version: PRODUCTIZE_VERSION,
       extension: { name: extension.name, version: extension.version, source: "workspace" },
       granted_capabilities: grantedCapabilities,
       runtime: {

@@ -39,6 +39,7 @@ export class ExecutableAttendance implements Attendance {
   readonly contributions: Contributions;
   readonly ready: Promise<void>;
   readonly #keeper: Keeper;
+  readonly #release: (() => void) | undefined;
   readonly #observations = new Queue();
   readonly #events = new Queue();
   #droppedEvents = 0;
@@ -52,6 +53,7 @@ export class ExecutableAttendance implements Attendance {
     const { name, source, manifest, manifestPath } = executable;
     const { version } = manifest.extension;
     run.emit("extension.loaded", { extension: name, source, version, manifest_path: manifestPath });
+    this.#release = executable.hold?.();
     this.#keeper = new Keeper(executable, run);
     this.contributions = {
       ...usual,
@@ -96,7 +98,11 @@ export class ExecutableAttendance implements Attendance {
         "It was shut down with calls still queued for it. A longer shutdown_timeout would let it finish.",
       );
     }
-    await this.#keeper.stop(reason);
+    await this.#keeper.stop(reason).finally(this.#release);
+  }
+
+  expel(): Promise<void> {
+    return this.#keeper.stop().finally(this.#release);
   }
 
   #handle(entry: HookEntry, payload: Payload): Promise<HandlerOutcome> {

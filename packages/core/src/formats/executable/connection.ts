@@ -115,9 +115,9 @@ export class Connection {
     return mayRead && (this.#kinds.length === 0 || this.#kinds.includes(kind));
   }
 
-  /** Asks it to leave, closes its stdin, and uses signals once its deadline has passed. */
-  shutdown(reason: ShutdownReason): Promise<void> {
-    this.#shutdown ??= this.#handshake ? this.#askToLeave(reason).then(() => this.stop()) : this.stop();
+  /** Asks it to leave, closes its stdin, and uses signals once its deadline has passed: at once, without a reason. */
+  shutdown(reason: ShutdownReason | undefined): Promise<void> {
+    this.#shutdown ??= this.#handshake && reason ? this.#askToLeave(reason).then(() => this.stop()) : this.stop();
     return this.#shutdown;
   }
 

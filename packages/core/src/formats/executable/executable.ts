@@ -24,4 +24,6 @@ export interface Executable extends ExecutableServices {
   handshakeMs(): number;
   /** Throws if its files are no longer those that were trusted, and deletes the bytecode that trust leaves out. */
   verify(): Promise<void>;
+  /** Keeps an installed one's files until the returned function is called. */
+  hold: (() => () => void) | undefined;
 }

@@ -1,12 +1,12 @@
 import { ExtdError } from "@extd/protocol/errors";
-import { PROTOCOL_VERSION } from "@extd/protocol/executable/capabilities";
+import { PRODUCTIZE_VERSION, PROTOCOL_VERSION } from "@extd/protocol/executable/capabilities";
 import { type InitializeRequest, InitializeResponse } from "@extd/protocol/executable/messages";
 import { normalize } from "@extd/protocol/hooks/decode";
 import { isRunHook } from "@extd/protocol/hooks/run";
 import { describeIssues } from "@extd/protocol/validation";
 import type { RunServices } from "../../extension/run.ts";
 import type { Executable } from "./executable.ts";
-import { DEFAULT_HOOK_TIMEOUT_MS, type Manifest, PRODUCTIZE_VERSION, servedProviders } from "./manifest.ts";
+import { DEFAULT_HOOK_TIMEOUT_MS, type Manifest, servedProviders } from "./manifest.ts";
 
 /** The process and its manifest disagree, which no restart will mend. */
 export class BrokenContract extends ExtdError {

@@ -45,7 +45,7 @@ export async function inspectExecutable(
     notes: [...notes, ...notesOnProviders(manifest)],
     about: { description: extension.description, version: extension.version, capabilities },
     overlaps: true,
-    async start({ identity: { name }, workspace, log, dataFolder, verifyInstalled }) {
+    async start({ identity: { name }, workspace, log, dataFolder, verifyInstalled, holdInstalled }) {
       const usual: Contributions = {
         ...NO_CONTRIBUTIONS,
         ...contributePrompts(prompts),
@@ -67,6 +67,7 @@ export async function inspectExecutable(
         importsSdk,
         log,
         handshakeMs: () => workspace.limits().handshakeSeconds * 1000,
+        hold: holdInstalled,
         async verify() {
           await verifyInstalled?.();
           if (!needsTrust) return;

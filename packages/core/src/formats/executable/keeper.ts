@@ -38,7 +38,8 @@ export class Keeper {
     return this.#current;
   }
 
-  async stop(reason: ShutdownReason): Promise<void> {
+  /** Without a reason to give it, the process is not asked first. */
+  async stop(reason?: ShutdownReason): Promise<void> {
     this.#stopping.abort();
     this.#offer(new ExtdError("failed", "it has been shut down"));
     await this.#process?.shutdown(reason);

@@ -1,7 +1,12 @@
 import { join } from "node:path";
 import { parseDuration } from "@extd/protocol/duration";
 import { ExtdError } from "@extd/protocol/errors";
-import { CAPABILITIES, type Capability, capabilityOfHook } from "@extd/protocol/executable/capabilities";
+import {
+  CAPABILITIES,
+  type Capability,
+  capabilityOfHook,
+  PRODUCTIZE_VERSION,
+} from "@extd/protocol/executable/capabilities";
 import { DEFAULT_PRIORITY } from "@extd/protocol/hooks/catalogue";
 import { RUN_HOOKS, type RunHookName } from "@extd/protocol/hooks/run";
 import { closestName } from "@extd/protocol/suggest";
@@ -10,8 +15,6 @@ import * as z from "zod";
 import { readDocument } from "../../config/documents.ts";
 import type { Inputs } from "../../config/inputs.ts";
 
-/** The version of Productize that extd stands in for. */
-export const PRODUCTIZE_VERSION = "0.3.0";
 export const DEFAULT_HOOK_TIMEOUT_MS = 5_000;
 const DEFAULT_SHUTDOWN_MS = 10_000;
 const LONGEST_MS = 86_400_000;
