@@ -51,6 +51,7 @@ test.concurrent("a folder is installed with consent, checked, updated, rolled ba
   box.write({ [`${source}/server.cjs`]: "process.exit(1);" });
   const broken = await box.extctl("update", "notes", "--yes", "--set", "token=another");
   expect(broken).toMatchObject({ code: 1, stderr: expect.stringMatching(/could not start.*was running stays/s) });
+  expect(broken.stdout).toMatch(/Nothing was updated.\s*$/);
   const stayed = await listed(box.client, "notes");
   expect([stayed.path, stayed.reason, await report(box.client, "notes")]).toEqual([path, undefined, "v1"]);
   expect(box.read("~/.extd/secrets/user/notes.json")).toContain("hunter22");

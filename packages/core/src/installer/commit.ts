@@ -25,7 +25,7 @@ export async function commit(
 ): Promise<InstallResult> {
   const { target, name, entry } = prepared;
   const { workspace, root } = target;
-  const { locks } = workspace.environment;
+  const { locks, secrets, store } = workspace.environment;
   const wasTrusted = await target.isTrusted(name);
 
   const replace = (before: LockEntry | undefined): LockEntry => {
@@ -66,12 +66,17 @@ export async function commit(
     await target.reconcile();
     if (trusted) await settleLateOptions(prepared, plan);
   });
-  const failures = wayBack?.failures().map((reason) => sentence(workspace.environment.secrets.redact(reason))) ?? [];
+  const failures = wayBack?.failures() ?? [];
   if (failures.length > 0) await wayBack?.take();
   await depot.collect();
   if (failures.length > 0) {
     const hint = `The version that was running stays. To replace it anyway, first run \`extctl disable ${name}\`.`;
-    throw new ExtdError("failed", `That version of ${name} could not start: ${failures.join(" ")}`, hint);
+    // Its folder in the store is gone by now.
+    const why = failures
+      .map(sentence)
+      .join(" ")
+      .replaceAll(`${store.pathOf(name, entry, root)}/`, "");
+    throw new ExtdError("failed", `That version of ${name} could not start: ${secrets.redact(why)}`, hint);
   }
   const version = prepared.parts[0]?.inspection.about.version;
   return { ...result, warnings: [...warningsOn(prepared), ...plan.warnings], name, version };

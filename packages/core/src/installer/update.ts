@@ -62,8 +62,11 @@ export async function update(visit: Visit, request: UpdateRequest): Promise<Upda
       });
     }
   });
+  // What happened during an update that failed has been undone.
+  const kept = new Set(results.flatMap((result) => result.changes.map(({ name }) => name)));
   return {
     ...changes,
+    changes: changes.changes.filter(({ name }) => kept.has(name)),
     warnings: results.flatMap(({ warnings }) => warnings),
     updated: results.map(({ name }) => name),
     failures,
