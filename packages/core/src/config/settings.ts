@@ -5,8 +5,6 @@ import { AgentConfig } from "./agents.ts";
 import { withoutEmptyKeys } from "./empty-keys.ts";
 import { ServerConfig } from "./servers.ts";
 
-export { withoutEmptyKeys };
-
 /** A list of strings, where one alone may be written without the brackets. */
 export const TextList = z.preprocess((data) => (typeof data === "string" ? [data] : data), z.array(z.string().min(1)));
 

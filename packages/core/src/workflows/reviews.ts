@@ -2,9 +2,9 @@ import { join } from "node:path";
 import type { ReviewItem } from "@extd/protocol/executable/messages";
 import * as z from "zod";
 import { readText } from "../config/documents.ts";
+import { withoutEmptyKeys } from "../config/empty-keys.ts";
 import { parseFrontMatter, withFrontMatter } from "../config/front-matter.ts";
 import { Inputs } from "../config/inputs.ts";
-import { withoutEmptyKeys } from "../config/settings.ts";
 
 const word = z.union([z.string().trim(), z.number().transform(String)], "expected text").default("");
 

@@ -3,8 +3,9 @@ import { basename, join } from "node:path";
 import type { Transport } from "@extd/protocol/api/commands";
 import { OptionValues } from "@extd/protocol/api/options";
 import * as z from "zod";
+import { withoutEmptyKeys } from "../../config/empty-keys.ts";
 import type { Inputs } from "../../config/inputs.ts";
-import { Settings, TextList, UserList, withoutEmptyKeys } from "../../config/settings.ts";
+import { Settings, TextList, UserList } from "../../config/settings.ts";
 import type { Candidate, Place, SettingsPlace } from "../../extension/format.ts";
 import { isInside } from "../../state/files.ts";
 

@@ -1,8 +1,9 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import * as z from "zod";
+import { withoutEmptyKeys } from "../../config/empty-keys.ts";
 import { resolveTypedPath } from "../../config/paths.ts";
-import { Settings, TextList, withoutEmptyKeys } from "../../config/settings.ts";
+import { Settings, TextList } from "../../config/settings.ts";
 import type { Place, SettingsPlace } from "../../extension/format.ts";
 
 /** The keys of xcsh's settings that concern extensions, as extd's own. The rest belongs to the agent. */
