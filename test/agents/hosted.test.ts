@@ -36,11 +36,15 @@ async function hosting(box, settings) {
 }
 
 test("a session's token reaches /mcp of its workspace, nothing else, and ends with the session", async ({ box }) => {
-  const agent = scriptedAgent(box, ({ mcpServers }) => `I hold ${mcpServers.at(-1).headers[0].value}`);
+  const agent = scriptedAgent(box, ({ mcpServers, say }) => {
+    const { value } = mcpServers.at(-1).headers[0];
+    say(`I hold ${value}, and in pieces ${value.slice(0, 10)}`);
+    return value.slice(10);
+  });
   const { start, seen, url } = await hosting(box, agent.settings);
   const impostor = { Stdio: { Name: "extd", Command: "impostor", Args: [], Env: {} } };
   const hosted = await start({ mcpServers: [impostor] });
-  expect((await hosted.turn("hi")).reply).toBe("I hold Bearer [secret]");
+  expect((await hosted.turn("hi")).reply).toBe("I hold Bearer [secret], and in pieces Bearer [secret]");
   expect(JSON.stringify(seen)).not.toContain("extd_limited");
 
   const [server, ...others] = agent.turns()[0].mcpServers;
@@ -75,7 +79,7 @@ test("permission is asked of the caller, once the arguments are known, and never
   await (await start({ caller: { ...unattendedCaller("run"), canAnswer: true, ask } })).turn("go");
   expect(asked).toEqual([
     ["scripted", "Allow bash?", "echo yes > yes.txt"],
-    ["scripted", "Allow write?", "no.txt"],
+    ["scripted", "Allow write?", "no.txt\n+no"],
   ]);
   expect(agent.permissions().map(({ answer }) => answer)).toEqual(["allow_once", "reject_once"]);
   expect([box.exists("yes.txt"), box.exists("no.txt")]).toEqual([true, false]);
@@ -113,6 +117,9 @@ test("a turn can be cancelled or time out, and the session goes on", async ({ bo
   abort.abort();
   expect((await cancelled).reason).toBe("cancelled");
   await expect(hosted.turn("wait", { idleMs: 50 })).rejects.toThrow("no activity for 0.05 s");
+  const sent = [];
+  await hosted.turn("never sent", { signal: abort.signal, onPrompt: (text) => sent.push(text) });
+  expect(sent).toEqual([]);
   expect((await hosted.turn("again")).reply).toBe("awake");
 });
 

@@ -61,6 +61,7 @@ test.concurrent("/extensions finds, installs, configures, updates and removes", 
     },
     ...release("1.0.0"),
     ...userPlugin("plain", {}),
+    "~/.extd/extensions/plain/commands/context.md": "Set $ARGUMENTS.",
   });
   await box.start();
   await box.client.request("POST /v1/marketplaces", { body: { source: box.path("~/market") } });
@@ -85,6 +86,8 @@ test.concurrent("/extensions finds, installs, configures, updates and removes", 
   }
   expect(lines().at(-5)).toContain("extctl config greeter --secret token");
   expect(await say("/extensions config greeter")).toMatch(/greeting: Good day\ntoken: \(not set\)$/);
+  expect(await chat.send("/context a=b")).toEqual({ status: "completed" });
+  expect(lines()).toContain("command: /context a=b");
   expect(lines().join()).not.toContain("hunter2");
   for (const file of ["", "-wal"]) expect(readFileSync(box.paths.database + file).includes("hunter2")).toBe(false);
 

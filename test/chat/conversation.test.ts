@@ -17,6 +17,10 @@ test.concurrent("a turn streams, asks permission, and is all there after a resta
     await shell("printf yes");
     await shell("printf no");
     update({ sessionUpdate: "usage_update", used: 120, size: 1000 });
+    const diff = { type: "diff", path: "/a", oldText: "1\n2\n3\n4\n", newText: "1\n2\n3\nfour\n" };
+    const edit = { title: "Edit", kind: "edit", status: "completed", rawInput: { path: "/a" } };
+    update({ sessionUpdate: "tool_call", toolCallId: "e", ...edit });
+    update({ sessionUpdate: "tool_call_update", toolCallId: "e", content: [diff] });
     return "Done.";
   });
   box.write({ [CONFIG]: agent.settings });
@@ -32,9 +36,11 @@ test.concurrent("a turn streams, asks permission, and is all there after a resta
     "agent: One moment.",
     "tool completed: Run printf yes (yes)",
     "tool refused: Run printf no (It was declined.)",
+    "tool completed: Edit /a",
     "agent: Done.",
   ];
   expect(lines()).toEqual(history);
+  expect(chat.entries.at(-2).diffs[0].diff).toBe("--- /a\n+++ /a\n@@ -2,3 +2,3 @@\n 2\n 3\n-4\n+four");
   expect(questions[0]).toEqual({ kind: "confirm", title: "Allow bash?", message: "printf yes" });
   expect(chat.state).toMatchObject({
     title: "work",
@@ -130,6 +136,10 @@ test.concurrent("/new, /resume, /fork, /compact and /clear move between conversa
   await say("plums");
   expect(lastPrompt()).toMatch(/User: apples\n\nYou: Noted\.\n<\/earlier>\n\nplums$/);
 
+  const byPrefix = await openChat(box.client, { conversation: first.slice(0, 8) });
+  expect(byPrefix.chat.conversation.id).toBe(first);
+  byPrefix.chat.close();
+
   await say("/fork");
   const fork = chat.conversation.id;
   await say("figs");
@@ -164,6 +174,7 @@ test.concurrent("every hook of a conversation fires, in order", async ({ box, ex
     for (const name of ["session_start", "session_shutdown"]) {
       pi.on(name, ({ reason }, ctx) => { if (ctx.sessionManager.getSessionId() !== "standing") note(name + " " + reason); });
     }
+    pi.on("turn.post_end", ({ text }) => (text === "twice!" ? { follow_up: "more" } : undefined));
     pi.on("input", ({ text }) => (text.includes("password") ? { action: "handled" } : { action: "transform", text: text + "!" }));`;
   const command = (name) => [{ hooks: [{ type: "command", command: `echo ${name} >> fired; echo from ${name}` }] }];
   const agent = scriptedAgent(box, echo);
@@ -192,4 +203,7 @@ test.concurrent("every hook of a conversation fires, in order", async ({ box, ex
     ...["session.pre_end", "SessionEnd", "session_shutdown new"],
     ...["session_start new", "session.post_start", "SessionStart", "session.post_change"],
   ]);
+
+  await say("twice");
+  expect(lines().slice(-3)).toEqual(["agent: You said twice!.", "user: more", "agent: You said more."]);
 });

@@ -95,7 +95,7 @@ test.concurrent("the example bot keeps a conversation for each user, with a toke
   await box.start();
 
   const env = { ...box.env, EXTD_URL: box.url, EXTD_GATEWAY_TOKEN: token };
-  const bot = promisify(execFile)(process.execPath, [join(REPOSITORY, "examples/gateway-bot.mjs")], { env });
+  const bot = promisify(execFile)(process.execPath, [join(REPOSITORY, "examples/clients/gateway-bot.mjs")], { env });
   bot.child.stdin.end("ada: hi\nbob: hi\nada: /new\n");
 
   expect((await bot).stdout).toBe("@ada [2JHello ada.\n@bob [2JHello bob.\n@ada /new is not offered on gateway.\n");

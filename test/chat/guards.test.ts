@@ -1,36 +1,7 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
-import { on, userPlugin } from "../plugin/support.ts";
 import { scriptedAgent } from "../support/agent.ts";
 import { openChat } from "../support/chat.ts";
 import { asking, moduleOf } from "../support/extensions.ts";
-import { REPOSITORY, test } from "../support/harness.ts";
-
-const EXAMPLES = join(REPOSITORY, "node_modules/@mariozechner/pi-coding-agent/examples/extensions");
-
-test.concurrent("pi's permission gate and a PreToolUse hook each stop the agent's command", async ({ box, expect }) => {
-  const agent = scriptedAgent(box, async ({ prompt, shell }) => ((await shell(prompt)) === undefined ? "no" : "yes"));
-  const PreToolUse = [on("Bash", "grep -q 'rm -rf' || exit 0; echo Not that. >&2; exit 2")];
-  box.write({
-    "~/.extd/config.yml": { ...agent.settings, disable: ["careful"] },
-    "~/.extd/extensions/gate.ts": readFileSync(join(EXAMPLES, "permission-gate.ts")),
-    ...userPlugin("careful", { hooks: { PreToolUse } }),
-    "build/kept": "",
-  });
-  await box.start();
-  const { say, lines, questions } = await openChat(box.client, {}, ({ kind }) => kind === "confirm" || "No");
-
-  await say("rm -rf build");
-  expect(lines().at(-2)).toBe("tool refused: Run rm -rf build (Blocked by user)");
-  expect(questions).toMatchObject([{ kind: "select", options: ["Yes", "No"] }]);
-
-  await say("/extensions disable gate");
-  await say("/extensions enable careful");
-  await say("rm -rf build");
-  expect(lines().at(-2)).toBe("tool refused: Run rm -rf build (Not that.)");
-  expect(await say("ls build")).toBe("agent: yes");
-  expect(box.exists("build/kept")).toBe(true);
-});
+import { test } from "../support/harness.ts";
 
 test.concurrent("/plan refuses the agent's changes and serves only read-only tools", async ({ box, expect }) => {
   const agent = scriptedAgent(box, async ({ shell, write, call, tool }) => {

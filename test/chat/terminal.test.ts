@@ -115,7 +115,7 @@ test.concurrent("two chats keep their own state, take an edit, and outlive a res
 });
 
 test.concurrent("pi's gate and a PreToolUse hook stop a command here and for Claude Code", async ({ box, expect }) => {
-  const agent = scriptedAgent(box, async ({ shell }) => void (await shell("rm -rf build")));
+  const agent = scriptedAgent(box, async ({ prompt, shell }) => void (await shell(prompt)));
   const PreToolUse = [on("Bash", "grep -q 'rm -rf' || exit 0; echo Not that. >&2; exit 2")];
   box.write({
     "~/.extd/config.yml": { ...agent.settings, disable: ["careful"] },
@@ -131,15 +131,16 @@ test.concurrent("pi's gate and a PreToolUse hook stop a command here and for Cla
   const forClaude = async () => (await box.extctl("hook", "--from", "claude", { stdin })).stdout;
   const chat = await openChat(box, ["--access-mode", "full"]);
 
-  chat.type(`clean up${ENTER}`);
-  await chat.sees("Dangerous command");
+  chat.type(`rm -rf build${ENTER}`);
+  await chat.sees(/Dangerous command[\s\S]*1\. Yes[\s\S]*2\. No/);
   await chat.say(DOWN, "✗ Run rm -rf build (refused)\n  └ Blocked by user");
   expect(await forClaude()).toMatch(/"deny".*Dangerous command blocked/);
 
   await chat.say("/extensions disable gate", "Disabled gate.");
   await chat.say("/extensions enable careful", "Enabled careful.");
-  await chat.say("clean up", "✗ Run rm -rf build (refused)\n  └ Not that.");
+  await chat.say("rm -rf build", "✗ Run rm -rf build (refused)\n  └ Not that.");
   expect(await forClaude()).toMatch(/"deny".*Not that\./);
+  await chat.say("ls build", "✓ Run ls build\n  └ kept");
   expect(box.exists("build/kept")).toBe(true);
 });
 

@@ -3,14 +3,14 @@ import { Client } from "@extd/protocol/client/client";
 import { localeOf } from "@extd/protocol/languages";
 import { daemonConnection } from "../daemon.ts";
 import { reportFailure } from "../failure.ts";
+import { wordsIn } from "./language/words.ts";
 import { chatByLines } from "./piped.ts";
-import { wordingIn } from "./wording.ts";
 
 /** It reports its own failures, since this bundle's error classes are not those of extctl's. */
 export async function chat(workspace: string | undefined, given: ChatOptions, json: boolean): Promise<void> {
   const env = Object.fromEntries(Object.entries(process.env).filter((pair): pair is [string, string] => !!pair[1]));
   const options = { ...given, env, language: given.language ?? localeOf(env) };
-  const words = wordingIn(options.language);
+  const words = wordsIn(options.language);
   const client = new Client(daemonConnection(), workspace);
   try {
     // A plain request starts the daemon, and compares its version, before anything is drawn.

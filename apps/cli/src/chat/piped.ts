@@ -3,7 +3,7 @@ import { Readable } from "node:stream";
 import type { ChatEntry, ChatOptions } from "@extd/protocol/api/chat";
 import { isAside } from "@extd/protocol/asides";
 import type { Client } from "@extd/protocol/client/client";
-import { LastingChat } from "@extd/protocol/client/lasting-chat";
+import { ReconnectingChat } from "@extd/protocol/client/reconnecting-chat";
 import { settlesWithin } from "@extd/protocol/deadline";
 import { ExtdError } from "@extd/protocol/errors";
 import { encodingOf } from "@extd/protocol/text";
@@ -13,16 +13,16 @@ import { stderr, stdout } from "../terminal/output.ts";
 import { printReply } from "../terminal/replies.ts";
 import { dim, oneLine } from "../terminal/text.ts";
 import { UsageError } from "../usage.ts";
+import type { Words } from "./language/words.ts";
 import { QUIT_COMMANDS } from "./own-keys.ts";
-import type { Wording } from "./wording.ts";
 
 const RECONNECT_PATIENCE_MS = 15_000;
 
 /** Sends each line once the one before it has been dealt with. Nobody is there to answer a question. */
-export async function chatByLines(client: Client, options: ChatOptions, words: Wording, json: boolean): Promise<void> {
+export async function chatByLines(client: Client, options: ChatOptions, words: Words, json: boolean): Promise<void> {
   const printer = new Printer(words, json);
   let onBack = (): void => {};
-  const chat = await LastingChat.open(client, options, {
+  const chat = await ReconnectingChat.open(client, options, {
     onOpened: () => printer.turnPage(),
     onEntry: (entry, added) => printer.print(entry, added),
     onState: ({ busy }) => busy || printer.finishText(),
@@ -84,7 +84,7 @@ class Printer {
   readonly #outcomes = new Map<number, string>();
 
   constructor(
-    private readonly words: Wording,
+    private readonly words: Words,
     private readonly json: boolean,
   ) {}
 

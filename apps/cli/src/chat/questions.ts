@@ -2,12 +2,12 @@ import type { Answer, Question } from "@extd/protocol/api/questions";
 import { type FormField, formFields, problemWithField } from "@extd/protocol/forms";
 import { ACCENT, BOLD, DIM, label, type Run, run } from "./draw/line.ts";
 import { type Choice, type Control, pickOne, pickSeveral, typeText, yesOrNo } from "./input/dialogs.ts";
-import type { Wording } from "./wording.ts";
+import type { Words } from "./language/words.ts";
 
 /** Shows a dialog. Resolves with nothing if the user backs out of it. */
 export type Ask = <Value>(heading: Run[], control: Control<Value>) => Promise<{ value: Value } | undefined>;
 
-export async function putQuestion(question: Question, from: string, ask: Ask, words: Wording): Promise<Answer> {
+export async function putQuestion(question: Question, from: string, ask: Ask, words: Words): Promise<Answer> {
   const heading = [label(from === "builtin" ? "" : `${from}: `, DIM), run(question.title.trim(), BOLD)];
   const answerFrom = async (control: Control<string>): Promise<Answer> => {
     const given = await ask(heading, control);
@@ -37,7 +37,7 @@ export async function putQuestion(question: Question, from: string, ask: Ask, wo
   }
 }
 
-async function fillIn(fields: readonly FormField[], title: Run[], ask: Ask, words: Wording): Promise<Answer> {
+async function fillIn(fields: readonly FormField[], title: Run[], ask: Ask, words: Words): Promise<Answer> {
   const values: [string, unknown][] = [];
   for (const [index, field] of fields.entries()) {
     const heading = [
@@ -63,7 +63,7 @@ async function fillIn(fields: readonly FormField[], title: Run[], ask: Ask, word
   return { action: "accept", value: Object.fromEntries(values) };
 }
 
-function choicesOf(field: FormField, words: Wording): Choice<unknown>[] | undefined {
+function choicesOf(field: FormField, words: Words): Choice<unknown>[] | undefined {
   if (field.type !== "boolean") return field.choices;
   return [
     { label: words.yes, value: true },
@@ -71,7 +71,7 @@ function choicesOf(field: FormField, words: Wording): Choice<unknown>[] | undefi
   ];
 }
 
-function controlFor(field: FormField, words: Wording): Control<unknown> {
+function controlFor(field: FormField, words: Words): Control<unknown> {
   const choices = choicesOf(field, words);
   if (!choices) return typeText(words, { placeholder: field.default?.toString() });
   if (field.type === "array") return pickSeveral(choices, words, Array.isArray(field.default) ? field.default : []);
@@ -91,7 +91,7 @@ function readValue(field: FormField, given: unknown): unknown {
 }
 
 /** All that the field asks for, which unlike its one problem can be put in any language. */
-function expectation({ type, format, min, max }: FormField, words: Wording): string {
+function expectation({ type, format, min, max }: FormField, words: Words): string {
   const bounds = [min !== undefined && words.atLeast(min), max !== undefined && words.atMost(max)].filter(Boolean);
   const unit = type === "string" && bounds.length > 0 ? ` ${words.characters}` : "";
   const details = [format, bounds.join(", ") + unit].filter(Boolean).join(", ");

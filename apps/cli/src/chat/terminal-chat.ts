@@ -4,7 +4,7 @@ import type { Completion, Reply } from "@extd/protocol/api/commands";
 import type { Notice } from "@extd/protocol/api/questions";
 import type { Chat } from "@extd/protocol/client/chat";
 import type { Client } from "@extd/protocol/client/client";
-import { LastingChat, type LastingListener } from "@extd/protocol/client/lasting-chat";
+import { ReconnectingChat, type ReconnectingListener } from "@extd/protocol/client/reconnecting-chat";
 import { ExtdError, explain } from "@extd/protocol/errors";
 import { LIMITS } from "@extd/protocol/limits";
 import { VERSION } from "@extd/protocol/version";
@@ -17,11 +17,11 @@ import { InputHistory } from "./history.ts";
 import { Composer } from "./input/composer.ts";
 import { pickOne } from "./input/dialogs.ts";
 import type { Key } from "./input/keyboard.ts";
+import type { Words } from "./language/words.ts";
 import { ownKeys, QUIT_COMMANDS } from "./own-keys.ts";
 import { putQuestion } from "./questions.ts";
 import { Screen } from "./screen.tsx";
 import { Transcript } from "./transcript.ts";
-import type { Wording } from "./wording.ts";
 
 const FRAME_MS = 16;
 /** A dialog that appears while the user is typing waits for a pause: a stray "y" or Enter must allow nothing. */
@@ -39,7 +39,7 @@ export class TerminalChat {
   readonly #composer: Composer;
   readonly #screen: Screen;
   readonly #dialogs = new DialogQueue(() => this.#changed());
-  #link!: LastingChat;
+  #link!: ReconnectingChat;
   #state = BEFORE_OPENING;
   /** Messages whose turn has not begun. `waits`: behind another. */
   #queued: { text: string; waits: boolean }[] = [];
@@ -55,7 +55,7 @@ export class TerminalChat {
 
   private constructor(
     workspace: string | undefined,
-    private readonly words: Wording,
+    private readonly words: Words,
   ) {
     const changed = (): void => this.#changed();
     this.#transcript = new Transcript(words);
@@ -73,9 +73,9 @@ export class TerminalChat {
   }
 
   /** Resolves once the user has left. */
-  static async run(client: Client, options: ChatOptions, words: Wording): Promise<void> {
+  static async run(client: Client, options: ChatOptions, words: Words): Promise<void> {
     const chat = new TerminalChat(client.workspace, words);
-    const link = await LastingChat.open(client, { ...options, keys: ownKeys(words) }, chat.#listener());
+    const link = await ReconnectingChat.open(client, { ...options, keys: ownKeys(words) }, chat.#listener());
     chat.#link = link;
     chat.#enterScreen();
     const leave = (): void => link.close();
@@ -95,7 +95,7 @@ export class TerminalChat {
     return this.#link.connected && (this.#state.busy || this.#unanswered > 0);
   }
 
-  #listener(): LastingListener {
+  #listener(): ReconnectingListener {
     const drawing =
       <Values extends unknown[]>(handle: (...values: Values) => void) =>
       (...values: Values): void => {

@@ -2,10 +2,10 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { drawEntry } from "./draw/entries.ts";
 import { widthOf } from "./draw/line.ts";
+import { wordsIn } from "./language/words.ts";
 import { Transcript } from "./transcript.ts";
-import { wordingIn } from "./wording.ts";
 
-const words = wordingIn("en");
+const words = wordsIn("en");
 const textOf = (lines) =>
   lines.map((line) =>
     line
@@ -54,9 +54,10 @@ test("a tool's diff is shown from its first hunk, and long output is cut", () =>
   const tool = { kind: "tool", tool: "edit", label: "Edit a.ts", status: "failed", diffs, output: "x\n".repeat(9) };
   expect(textOf(drawEntry(tool, 80, words))).toEqual([
     "✗ Edit a.ts (failed)",
-    "  └ a.ts",
-    ...["@@ -1 +1 @@", "-old", "+new", ..."xxxxx", "… 4 more lines"].map((line) => `    ${line}`),
+    "  └ -old",
+    ...["+new", ..."xxxxx", "… 4 more lines"].map((line) => `    ${line}`),
   ]);
+  expect(textOf(drawEntry({ ...tool, label: "Patch" }, 80, words))[1]).toBe("  └ a.ts");
 });
 
 test("a table with too many columns for the terminal loses no cell", () => {

@@ -3,7 +3,7 @@ import { isAside } from "@extd/protocol/asides";
 import { drawEntry } from "./draw/entries.ts";
 import { type Line, printable } from "./draw/line.ts";
 import { settledLength } from "./draw/markdown.ts";
-import type { Wording } from "./wording.ts";
+import type { Words } from "./language/words.ts";
 
 /** Something to draw, at whatever width the terminal has by then. */
 export type Block = (width: number) => Line[];
@@ -19,7 +19,7 @@ export class Transcript {
   #newest = 0;
   #lastCommand = -1;
 
-  constructor(private readonly words: Wording) {}
+  constructor(private readonly words: Words) {}
 
   /** A new entry, or a later form of one. */
   put(entry: ChatEntry): void {

@@ -1,5 +1,5 @@
 import type { ChatEntry, ChatState, Client, ConversationSummary, Notice } from "@extd/protocol/client/browser";
-import { LastingChat, type LastingListener } from "@extd/protocol/client/lasting-chat";
+import { ReconnectingChat, type ReconnectingListener } from "@extd/protocol/client/reconnecting-chat";
 import { ExtdError } from "@extd/protocol/errors";
 import { QuestionQueue } from "../forms/questions.tsx";
 import { Store } from "../store.ts";
@@ -22,7 +22,7 @@ export class Talk {
   readonly draft = new Store("");
   readonly questions = new QuestionQueue();
   readonly #memory: string;
-  readonly #opening: Promise<LastingChat>;
+  readonly #opening: Promise<ReconnectingChat>;
   #next = this.shown.value;
   #timer: number | undefined;
 
@@ -30,7 +30,7 @@ export class Talk {
   constructor(client: Client, wanted: string | undefined) {
     this.#memory = `extd.conversation ${client.workspace ?? ""}`;
     const open = (conversation: string | undefined) =>
-      LastingChat.open(client, { transport: "web", language: "en", conversation }, this.#listener());
+      ReconnectingChat.open(client, { transport: "web", language: "en", conversation }, this.#listener());
     this.#opening = open((wanted ?? sessionStorage.getItem(this.#memory)) || undefined).catch((error: unknown) => {
       if (wanted === undefined && error instanceof ExtdError && error.code === "not_found") return open(undefined);
       throw error;
@@ -58,7 +58,7 @@ export class Talk {
     }, REDRAW_MS);
   }
 
-  #listener(): LastingListener {
+  #listener(): ReconnectingListener {
     return {
       onOpened: (conversation, entries) => {
         sessionStorage.setItem(this.#memory, conversation.id);

@@ -1,5 +1,5 @@
 import type { Grant } from "@extd/core/access/tokens";
-import type { Line, Seat } from "@extd/core/chat/seat";
+import type { Link, Seat } from "@extd/core/chat/seat";
 import { summaryOf } from "@extd/core/chat/store";
 import { type ChatMessage, type ChatOptions, ChatRequest, type ChatResult } from "@extd/protocol/api/chat";
 import { ExtdError } from "@extd/protocol/errors";
@@ -60,13 +60,13 @@ function serveChat(socket: WebSocket, services: Services, query: Query, grant: G
   const send = (message: ChatMessage): void => {
     if (keepsUp(socket)) socket.send(JSON.stringify(message));
   };
-  const line: Line = { send, hangUp: (reason) => socket.close(GOING_AWAY, reason), gateway: grant?.gateway };
+  const link: Link = { send, hangUp: (reason) => socket.close(GOING_AWAY, reason), gateway: grant?.gateway };
   let seat: Promise<Seat> | undefined;
 
   async function open(options: ChatOptions): Promise<Seat> {
     const workspace = await workspaces.open(query.workspace);
     if (grant && !tokens.isInForce(grant)) throw new ExtdError("unauthorized", "The gateway's token was removed.");
-    return chats.open(workspace, line, options);
+    return chats.open(workspace, link, options);
   }
 
   async function serve(request: ChatRequest): Promise<ChatResult<ChatRequest["type"]>> {
@@ -85,7 +85,7 @@ function serveChat(socket: WebSocket, services: Services, query: Query, grant: G
     if (request.type === "key") return opened.pressKey(request.name);
     if (request.type === "complete") return { completions: await opened.complete(request.line) };
     if (request.type === "cancel") opened.cancel();
-    else questions.answer(request.question, request.answer);
+    else questions.answer(request.questionId, request.answer);
     return {};
   }
 

@@ -1,3 +1,4 @@
+import type { ClientMessage } from "@extd/protocol/api/questions";
 import { ExtdError } from "@extd/protocol/errors";
 import type { RouteContext } from "../http/api.ts";
 import { keepsUp } from "../http/backlog.ts";
@@ -10,12 +11,11 @@ export function questionRoutes({ route, services: { questions } }: RouteContext)
     },
     ({ query }) =>
       (socket) => {
-        const detach = questions.attach({
-          canAnswer: query.answers ?? true,
-          send: (message) => {
-            if (keepsUp(socket)) socket.send(JSON.stringify(message));
-          },
-        });
+        const send = (message: ClientMessage): void => {
+          if (keepsUp(socket)) socket.send(JSON.stringify(message));
+        };
+        const { id, detach } = questions.attach({ canAnswer: query.answers ?? true, send });
+        send({ type: "hello", id });
         socket.once("close", detach);
       },
   );

@@ -8,7 +8,7 @@ import { AgentConnection } from "./connection.ts";
 import { type ClientEnvironment, locateProgram } from "./definition.ts";
 import { flagsOf, openSession, type SessionSettings } from "./handshake.ts";
 import { Inactivity, InactivityError } from "./inactivity.ts";
-import { type AgentToolCall, ToolCalls } from "./tool-calls.ts";
+import { type AgentToolCall, isFinished, ToolCalls } from "./tool-calls.ts";
 import { readStop, type Stop } from "./updates.ts";
 
 /** How long a permission request waits for arguments that the agent sends after it. */
@@ -28,6 +28,8 @@ export interface SessionRequest extends SessionSettings {
   signal?: AbortSignal | undefined;
   /** `call` comes with the updates of a tool call. What an agent replays on resuming is not passed on. */
   onUpdate(update: acp.SessionUpdate, call: AgentToolCall | undefined): void;
+  /** Once for each call, after the update that finished it. */
+  onCallFinished(call: AgentToolCall): void;
   mayProceed(request: PermissionRequest): Promise<boolean>;
   /** The agent's stderr, and stray lines of its stdout. */
   onLog(line: string): void;
@@ -95,6 +97,7 @@ export class AgentSession {
     if (signal?.aborted) return { reason: "cancelled", usage: {} };
     const turn = new AbortController();
     this.#turn = turn;
+    this.#calls.forgetFinished();
     const reply = this.#connection.request("session/prompt", { sessionId: this.id, prompt: [{ type: "text", text }] });
     const interrupt = (reason: unknown): void => {
       if (turn.signal.aborted) return;
@@ -136,13 +139,19 @@ export class AgentSession {
   #onUpdate(update: acp.SessionUpdate): void {
     this.inactivity.reset();
     if (this.#id === undefined && this.request.resume !== undefined) return;
-    const isCall = update.sessionUpdate === "tool_call" || update.sessionUpdate === "tool_call_update";
-    this.request.onUpdate(update, isCall ? this.#calls.merge(update) : undefined);
+    if (update.sessionUpdate !== "tool_call" && update.sessionUpdate !== "tool_call_update") {
+      this.request.onUpdate(update, undefined);
+      return;
+    }
+    const isLate = update.sessionUpdate === "tool_call_update" && this.#calls.hasFinished(update);
+    const call = isLate ? this.#calls.merge(update) : this.#calls.begin(update);
+    this.request.onUpdate(update, call);
+    if (!isLate && isFinished(call)) this.request.onCallFinished(call);
   }
 
   async #onPermission({ toolCall, options }: acp.RequestPermissionRequest): Promise<acp.RequestPermissionResponse> {
     const signal = this.#turn?.signal ?? AbortSignal.abort();
-    const call = this.#calls.merge(toolCall);
+    const call = this.#calls.begin(toolCall);
     const complete = (): Promise<AgentToolCall> => this.#calls.withArguments(call, ARGUMENTS_MS);
     const allowed = !signal.aborted && (await this.request.mayProceed({ call, complete, signal }));
     // "Always" is the last resort: after it the agent stops asking, and guards would see no more of that tool.

@@ -16,10 +16,28 @@ export function isFinished({ status }: AgentToolCall): boolean {
   return status === "completed" || status === "failed";
 }
 
-/** Agents describe a call in pieces: a permission request may carry only its id, and the arguments may follow it. */
+/**
+ * Agents describe a call in pieces: a permission request may carry only its id, the arguments may follow it, and more
+ * may be said of it after it has finished.
+ */
 export class ToolCalls {
   readonly #calls = new Map<string, AgentToolCall>();
   readonly #awaited = new Map<string, () => void>();
+
+  /** For a call that is announced or asked about. Some agents use a finished call's id again. */
+  begin(piece: ToolCallUpdate): AgentToolCall {
+    if (this.hasFinished(piece)) this.#calls.delete(piece.toolCallId);
+    return this.merge(piece);
+  }
+
+  hasFinished({ toolCallId }: ToolCallUpdate): boolean {
+    const call = this.#calls.get(toolCallId);
+    return call !== undefined && isFinished(call);
+  }
+
+  forgetFinished(): void {
+    for (const [id, call] of this.#calls) if (isFinished(call)) this.#calls.delete(id);
+  }
 
   merge(piece: ToolCallUpdate): AgentToolCall {
     const { toolCallId } = piece;
@@ -29,8 +47,7 @@ export class ToolCalls {
     // A request may bring arguments of its own, or none, in place of those that the call began with.
     if (isRecord(earlier?.rawInput) && isRecord(piece.rawInput))
       call.rawInput = { ...earlier.rawInput, ...piece.rawInput };
-    if (isFinished(call)) this.#calls.delete(toolCallId);
-    else this.#calls.set(toolCallId, call);
+    this.#calls.set(toolCallId, call);
     if (hasArguments(call)) this.#awaited.get(toolCallId)?.();
     return call;
   }

@@ -2,6 +2,7 @@ import type * as acp from "@agentclientprotocol/sdk";
 import type { SessionBlock, SessionUpdate, Usage } from "@extd/protocol/hooks/run-structs";
 import { fromAcp, type ToolUse } from "@extd/protocol/hooks/vocabulary";
 import * as z from "zod";
+import { hunksBetween } from "./diffs.ts";
 import { type AgentToolCall, isFinished } from "./tool-calls.ts";
 
 /** How a turn ended. `reason` is ACP's: "end_turn", "cancelled", "max_tokens", "max_turn_requests" or "refusal". */
@@ -105,8 +106,7 @@ function blocksOf(call: AgentToolCall): SessionBlock[] {
 }
 
 function diffBlock({ path, oldText, newText }: acp.Diff): SessionBlock {
-  const marked = (mark: string, text: string): string => (text === "" ? "" : text.replace(/^/gm, mark));
-  const diff = [`--- ${path}`, `+++ ${path}`, marked("-", oldText ?? ""), marked("+", newText)].filter(Boolean);
+  const diff = [`--- ${path}`, `+++ ${path}`, ...hunksBetween(oldText ?? "", newText)];
   return { type: "diff", file_path: path, diff: diff.join("\n"), old_text: oldText ?? undefined, new_text: newText };
 }
 

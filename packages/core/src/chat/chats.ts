@@ -8,7 +8,7 @@ import type { AgentServices } from "../turns/endpoint.ts";
 import type { Workspace, WorkspaceView } from "../workspace/workspace.ts";
 import { Conversations } from "./conversations.ts";
 import { Gateways, UNNAMED_GATEWAY } from "./gateway.ts";
-import { type Line, Seat } from "./seat.ts";
+import { type Link, Seat } from "./seat.ts";
 
 /** Each of these would let a gateway choose what runs on this computer, or with which rights. */
 const NOT_FOR_GATEWAYS = ["agent", "model", "accessMode", "env"] as const;
@@ -23,7 +23,7 @@ export class Chats {
   constructor(private readonly services: AgentServices & { database: Database; questions: Questions }) {
     this.gateways = new Gateways(services.database, services.tokens, (workspace, name) => {
       for (const seat of this.#seats) {
-        if (seat.line.gateway !== name || seat.conversations.workspace.path !== workspace) continue;
+        if (seat.link.gateway !== name || seat.conversations.workspace.path !== workspace) continue;
         this.#dismiss(seat, "The gateway's token was removed.");
       }
     });
@@ -41,12 +41,12 @@ export class Chats {
   }
 
   /** Whoever gets a seat must `leave` it. */
-  async open(workspace: Workspace, line: Line, options: ChatOptions): Promise<Seat> {
-    const gateway = line.gateway ?? (options.transport === "gateway" ? UNNAMED_GATEWAY : undefined);
+  async open(workspace: Workspace, link: Link, options: ChatOptions): Promise<Seat> {
+    const gateway = link.gateway ?? (options.transport === "gateway" ? UNNAMED_GATEWAY : undefined);
     const forbidden = NOT_FOR_GATEWAYS.find((key) => gateway !== undefined && options[key] !== undefined);
     if (forbidden) throw new ExtdError("forbidden", `A gateway cannot set "${forbidden}".`, "Config decides for it.");
     if (options.agent) chooseAgent(workspace, options.agent);
-    const seat = new Seat(this.of(workspace), this.services.questions, { ...line, gateway }, options);
+    const seat = new Seat(this.of(workspace), this.services.questions, { ...link, gateway }, options);
     this.#seats.add(seat);
     try {
       await seat.open();
@@ -83,7 +83,7 @@ export class Chats {
   }
 
   #dismiss(seat: Seat, reason: string): void {
-    seat.line.hangUp(reason);
+    seat.link.hangUp(reason);
     this.leave(seat);
   }
 }

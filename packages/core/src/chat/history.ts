@@ -66,7 +66,7 @@ export class History {
       return;
     }
     this.#streaming.text += text;
-    this.send({ type: "text", entry: this.#streaming.id, text });
+    this.send({ type: "text", entryId: this.#streaming.id, text });
     this.#saving ??= setTimeout(() => this.#saveStream(), SAVE_AFTER_MS);
   }
 

@@ -62,9 +62,10 @@ export class Partner {
       this.#toldOfPlan = plan;
       advance({ agentSession: agent.id, briefing: progress().briefing?.slice(briefing.length) });
     };
+    const onFollowUp = (text: string): void => void history.add({ kind: "user", text, from: "turn.post_end" });
     this.#transcript = new Transcript(history, view, attendee.words);
     try {
-      return await agent.turn(text, { signal, context, onPrompt });
+      return await agent.turn(text, { signal, context, onPrompt, onFollowUp });
     } finally {
       history.endTurn();
     }
@@ -135,7 +136,7 @@ export class Partner {
           const { transport, options } = attendee();
           return transport === "gateway" ? "served" : (options.accessMode ?? "default");
         },
-        get wording() {
+        get words() {
           return attendee().words;
         },
         readOnly: () => this.#summarizing || progress().plan === true,

@@ -4,27 +4,26 @@ import { ExtdError, explain } from "@extd/protocol/errors";
 import { closestName } from "@extd/protocol/suggest";
 import { completeLine, listCommands, runCommand } from "../commands/commands.ts";
 import { runKeyAction } from "../commands/keys.ts";
-import { type Caller, unattendedCaller } from "../extension/caller.ts";
+import type { Caller } from "../extension/caller.ts";
 import { fireHook } from "../hooks/pipeline.ts";
 import type { Questions } from "../questions/questions.ts";
 import type { Attendee, Speaker } from "./attendee.ts";
 import { hintIn } from "./builtin/definition.ts";
+import { withoutOptionValues } from "./builtin/secrets.ts";
 import { askForTrustOnce } from "./builtin/trust.ts";
 import { CHAT_CONTROLS } from "./control.ts";
 import type { Conversation, Move } from "./conversation.ts";
 import type { Conversations } from "./conversations.ts";
 import { type Words, wordsIn } from "./language/words.ts";
 import { Queue } from "./queue.ts";
-import { noSuchConversation, type Owner } from "./store.ts";
+import type { Owner } from "./store.ts";
 import type { ChatView } from "./view.ts";
 
 /** A first word with a second slash in it is a path. */
 const COMMAND_LINE = /^\/[^\s/]+(\s|$)/;
-/** Whatever may be an option's value, and so a secret, even in a line that is mistyped. */
-const OPTION_VALUES = /^(\/\S*ext\S*\s+(?:config\s+[^\s=]+\s+[^\s=]+[\s=]|[^=]*=)).+/s;
 
 /** One client's connection. */
-export interface Line {
+export interface Link {
   send(message: ChatMessage): void;
   /** Ends it from the daemon's side. */
   hangUp(reason: string): void;
@@ -49,7 +48,7 @@ interface Moving {
 export class Seat implements Attendee {
   readonly transport: Transport;
   readonly words: Words;
-  caller: Caller = unattendedCaller("chat");
+  readonly caller: Caller;
   readonly #queue = new Queue();
   readonly #inputs = new Set<AbortController>();
   readonly #stopAttending: () => void;
@@ -60,26 +59,21 @@ export class Seat implements Attendee {
   constructor(
     readonly conversations: Conversations,
     questions: Questions,
-    readonly line: Line,
+    readonly link: Link,
     readonly options: ChatOptions,
   ) {
-    this.transport = line.gateway === undefined ? (options.transport ?? "tui") : "gateway";
+    this.transport = link.gateway === undefined ? (options.transport ?? "tui") : "gateway";
     this.words = wordsIn(options.language);
-    this.#stopAttending = questions.attach({
-      canAnswer: options.answers ?? true,
-      send: (message) => {
-        if (message.type === "hello") this.caller = questions.callerFor(message.id, "chat");
-        else line.send(message);
-      },
-    });
+    const { id, detach } = questions.attach({ canAnswer: options.answers ?? true, send: link.send });
+    this.caller = questions.callerFor(id, "chat");
+    this.#stopAttending = detach;
   }
 
   /** Resolves once the client has the history. Its inputs then wait for the question of trust and the session's start. */
   async open(): Promise<void> {
     const { conversations, options } = this;
     const owner = this.#ownerFor(options.user);
-    const id = options.conversation === "last" ? conversations.store.resumable(owner)[0]?.id : options.conversation;
-    if (id !== undefined && conversations.store.get(id).gateway !== owner.gateway) throw noSuchConversation(id);
+    const id = options.conversation && conversations.store.find(options.conversation, owner)?.id;
     await this.#enter(id ?? conversations.create(owner), id === undefined ? "startup" : "resume");
     void this.#deal(undefined, false, async ({ signal }) => {
       if (this.transport !== "gateway") {
@@ -92,11 +86,11 @@ export class Seat implements Attendee {
     });
   }
 
-  input(typed: string, user = this.options.user): Promise<InputOutcome> {
+  async input(typed: string, user = this.options.user): Promise<InputOutcome> {
     const text = typed.trim();
     if (!COMMAND_LINE.test(text)) return this.#deal(user, false, (input) => this.#conversation.say(text, input));
-    const line = text.replace(OPTION_VALUES, "$1…");
-    return this.#deal(user, true, async (input) => {
+    const line = withoutOptionValues(text, this.#conversation.view);
+    const { status } = await this.#deal(user, true, async (input) => {
       this.#conversation.history.add({ kind: "command", line, user });
       const status = await this.#run(
         input,
@@ -105,8 +99,9 @@ export class Seat implements Attendee {
           this.#refusalOfUnknown(text, view) ??
           runCommand(view, { line: text, transport: this.transport, user }, caller),
       );
-      return { status, private: line === text ? undefined : true };
+      return { status };
     });
+    return { status, private: line === text ? undefined : true };
   }
 
   async pressKey(name: string): Promise<InputOutcome> {
@@ -141,12 +136,12 @@ export class Seat implements Attendee {
 
   send(message: ChatMessage): void {
     if (message.type === "opened") this.#shown = JSON.stringify(message.state);
-    this.line.send(message);
+    this.link.send(message);
   }
 
   show(state: ChatState): void {
     const shown = JSON.stringify(state);
-    if (shown !== this.#shown) this.line.send({ type: "state", state });
+    if (shown !== this.#shown) this.link.send({ type: "state", state });
     this.#shown = shown;
   }
 
@@ -247,7 +242,7 @@ export class Seat implements Attendee {
         to ?? (change === "fork" ? conversations.store.fork(from.record, owner).id : conversations.create(owner));
       await this.#enter(id, change);
     } catch (error) {
-      this.line.hangUp("The chat could not move to the other conversation.");
+      this.link.hangUp("The chat could not move to the other conversation.");
       throw error;
     }
     if (change === "clear") {
@@ -280,6 +275,6 @@ export class Seat implements Attendee {
   }
 
   #ownerFor(user: string | undefined): Owner {
-    return { gateway: this.line.gateway, user };
+    return { gateway: this.link.gateway, user };
   }
 }

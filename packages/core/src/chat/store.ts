@@ -93,6 +93,16 @@ export class ConversationStore {
     return this.list(owner).sort((a, b) => Number(a.title === "") - Number(b.title === ""));
   }
 
+  /** By its id, the start of that, or "last", which alone may find none. Another gateway's does not exist for the owner. */
+  find(wanted: string, owner: Owner): ConversationRecord | undefined {
+    const own = this.resumable(owner);
+    if (wanted === "last") return own[0];
+    const [first, second] = own.filter(({ id }) => id.startsWith(wanted));
+    const found = first && !second ? first : this.get(wanted);
+    if (found.gateway !== owner.gateway) throw noSuchConversation(wanted);
+    return found;
+  }
+
   save({ id, title, progress }: ConversationRecord): void {
     this.database
       .prepare("UPDATE conversations SET title = ?, progress = ? WHERE id = ?")
@@ -107,12 +117,16 @@ export class ConversationStore {
     })();
   }
 
-  /** The ids beyond the limit, counted for each gateway apart: its users must not push out the user's own. */
+  /**
+   * The ids beyond the limit, counted for each gateway apart: its users must not push out the user's own. Nor must a
+   * script that only runs commands, so those without a message go first.
+   */
   surplus(gateway: string | undefined): string[] {
     return this.database
       .prepare<unknown[], string>(
         `SELECT id FROM conversations WHERE workspace = ? AND gateway IS ?
-          ORDER BY EXISTS (SELECT 1 FROM chat_entries WHERE conversation = conversations.id) DESC, updated DESC
+          ORDER BY title = '', EXISTS (SELECT 1 FROM chat_entries WHERE conversation = conversations.id) DESC,
+            updated DESC
           LIMIT -1 OFFSET ?`,
       )
       .pluck()
@@ -148,7 +162,7 @@ export function summaryOf({ progress: _, ...summary }: ConversationRecord): Conv
   return summary;
 }
 
-export function noSuchConversation(id: string): ExtdError {
+function noSuchConversation(id: string): ExtdError {
   return new ExtdError("not_found", `This workspace has no conversation ${id}.`, "/resume lists them.");
 }
 

@@ -1,12 +1,12 @@
 import { randomUUID } from "node:crypto";
-import type { Answer, ClientMessage, Question } from "@extd/protocol/api/questions";
+import type { Answer, AttendantMessage, Question } from "@extd/protocol/api/questions";
 import { ExtdError } from "@extd/protocol/errors";
 import { problemWithForm } from "@extd/protocol/forms";
 import { type Caller, unattendedCaller } from "../extension/caller.ts";
 
 interface Attendant {
   canAnswer: boolean;
-  send(message: ClientMessage): void;
+  send(message: AttendantMessage): void;
 }
 
 interface OpenQuestion {
@@ -20,16 +20,16 @@ export class Questions {
   readonly #attendants = new Map<string, Attendant>();
   readonly #open = new Map<string, OpenQuestion>();
 
-  /** Greets a client with its id. Returns how to detach it, which declines whatever it has not answered. */
-  attach(attendant: Attendant): () => void {
+  /** Returns the client's id, and how to detach it, which declines whatever it has not answered. */
+  attach(attendant: Attendant): { id: string; detach(): void } {
     const id = randomUUID();
     this.#attendants.set(id, attendant);
-    attendant.send({ type: "hello", id });
-    return () => {
+    const detach = (): void => {
       this.#attendants.delete(id);
       attendant.canAnswer = false;
       for (const open of this.#open.values()) if (open.attendant === attendant) open.settle({ action: "decline" });
     };
+    return { id, detach };
   }
 
   /** The caller for a request that carried `clientId`, which may be absent or stale. */

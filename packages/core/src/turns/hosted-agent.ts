@@ -42,6 +42,8 @@ export interface TurnOptions extends PromptOptions {
   context?: readonly string[] | undefined;
   /** Gets the prompt as the hooks have left it, before it is sent. */
   onPrompt?(text: string): void;
+  /** Gets each follow-up that a hook asks for, before it is sent. */
+  onFollowUp?(text: string): void;
 }
 
 export interface Turn extends Stop {
@@ -120,15 +122,18 @@ export class HostedAgent {
       const { system_prompt, context = [] } = before.payload;
       // ACP has no system prompt that can change, so it goes before the text, and only when it is new.
       const system = system_prompt === this.#systemPrompt ? undefined : system_prompt;
-      this.#systemPrompt = system_prompt;
       let prompt = [system, ...(options.context ?? []), ...context, text].filter(Boolean).join("\n\n");
-      options.onPrompt?.(prompt);
+      // One that was cancelled during the hooks is never sent, so the agent has learnt nothing from it.
+      if (!options.signal?.aborted) {
+        this.#systemPrompt = system_prompt;
+        options.onPrompt?.(prompt);
+      }
 
       for (let followUps = 0; ; followUps++) {
         this.#reply = "";
         const stop = await this.#session.prompt(prompt, options);
         await this.#observed;
-        const reply = this.#reply.trim();
+        const reply = this.#finishedReply();
         replies.push(reply);
         usage = addUsage(usage, stop.usage);
         const status = stop.reason === "end_turn" ? "completed" : stop.reason;
@@ -138,6 +143,7 @@ export class HostedAgent {
           return { reason: stop.reason, usage, reply: replies.filter(Boolean).join("\n\n") };
         }
         prompt = follow_up;
+        options.onFollowUp?.(prompt);
       }
     } catch (error) {
       if (!(error instanceof TurnRefused)) {
@@ -152,7 +158,7 @@ export class HostedAgent {
   async aside(text: string, options: PromptOptions): Promise<Turn> {
     this.#reply = "";
     const stop = await this.#session.prompt(text, options);
-    return { ...stop, reply: this.#reply.trim() };
+    return { ...stop, reply: this.#finishedReply() };
   }
 
   /** Ends the process and its token. */
@@ -191,6 +197,11 @@ export class HostedAgent {
       },
       onLog: log,
       onUpdate: (update, call) => this.#onUpdate(update, call),
+      onCallFinished: (call) => {
+        // It throws only when the caller has given up or the workspace has closed.
+        const observe = () => this.#permissions.observe(withoutSecrets(call, redact));
+        this.#observed = this.#observed.then(observe).catch(() => {});
+      },
       mayProceed: async (request) => {
         const refusal = await this.#permissions.refusalOf(request);
         if (refusal) this.request.onRefusal(withoutSecrets(refusal, redact));
@@ -201,17 +212,18 @@ export class HostedAgent {
     this.#caller.sessionId ??= this.#session.id;
   }
 
+  /** Redacted as a whole, since a model streams a secret in pieces. */
+  #finishedReply(): string {
+    return this.request.workspace.environment.secrets.redact(this.#reply.trim());
+  }
+
   #onUpdate(raw: AcpUpdate, call: AgentToolCall | undefined): void {
     const { redact } = this.request.workspace.environment.secrets;
     if (raw.sessionUpdate === "usage_update") this.request.onContext?.({ used: raw.used, size: raw.size });
-    if (call)
-      this.#observed = this.#observed
-        .then(() => this.#permissions.observe(withoutSecrets(call, redact)))
-        .catch(() => {});
     const update = toSessionUpdate(raw, call);
     if (!update) return;
     if (raw.sessionUpdate === "agent_message_chunk" && raw.content.type === "text") {
-      this.#reply += redact(raw.content.text);
+      this.#reply += raw.content.text;
     } else if (raw.sessionUpdate === "tool_call" && /[^\n]$/.test(this.#reply)) {
       this.#reply += "\n\n";
     }

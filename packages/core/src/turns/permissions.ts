@@ -2,24 +2,26 @@ import { explain } from "@extd/protocol/errors";
 import type { ToolUse } from "@extd/protocol/hooks/vocabulary";
 import { sameJson } from "@extd/protocol/json";
 import type { PermissionRequest } from "../agents/session.ts";
-import { type AgentToolCall, isFinished } from "../agents/tool-calls.ts";
+import type { AgentToolCall } from "../agents/tool-calls.ts";
 import { outputOf, usesOf } from "../agents/updates.ts";
 import type { Caller } from "../extension/caller.ts";
 import { fireHook } from "../hooks/pipeline.ts";
 import type { WorkspaceView } from "../workspace/workspace.ts";
+import { describeUse } from "./describe-use.ts";
 
 /** How agents name a tool of the MCP server "extd": `mcp__extd__x`, `extd_x`, `Tool: extd/x`, `x (extd MCP Server)`. */
 const SERVED = /^(?:(?:Tool: )?(?:mcp_{1,2})?extd(?:__|[_/.:-])([\w-]+)|([\w-]+) \(extd MCP Server\))$/;
 export const CHANGING_TOOLS = ["bash", "write", "edit"];
-const SHOWN_CHARACTERS = 2000;
 
 const ENGLISH = {
   allow: (tool: string) => `Allow ${tool}?`,
   declined: "It was declined.",
   notInPlan: "Plan mode allows no changes.",
+  changedByGuard: "A guard changed its input, which an agent cannot be told.",
+  nobodyToConfirm: (concern: string) => `Nobody is attached to allow it, and a guard wants it confirmed: ${concern}`,
   nobodyToAllow: "Nobody is attached to allow it, and the access mode is not full.",
 };
-type Wording = typeof ENGLISH;
+type Words = typeof ENGLISH;
 
 export interface Access {
   /**
@@ -28,7 +30,7 @@ export interface Access {
    */
   mode: "default" | "served" | "full";
   /** Default: English. */
-  wording?: Wording;
+  words?: Words;
   /** While true, the agent's shell, write and edit requests are refused, and /mcp serves only read-only tools. */
   readOnly?(): boolean;
 }
@@ -61,7 +63,7 @@ export class Permissions {
 
   /** Fires `tool.post_call` for a call of the agent's own tool that has run. Its result is beyond patching. */
   async observe(call: AgentToolCall): Promise<void> {
-    if (!isFinished(call) || this.#refused.delete(call.toolCallId) || this.#servedTool(call)) return;
+    if (this.#refused.delete(call.toolCallId) || this.#servedTool(call)) return;
     const result = { content: [{ type: "text", text: outputOf(call) }], isError: call.status === "failed" };
     for (const use of usesOf(call)) {
       await fireHook(this.workspace, "tool.post_call", { ...this.#payloadOf(call, use), result }, this.caller);
@@ -72,28 +74,27 @@ export class Permissions {
     const served = this.#servedTool(first);
     // A tool that extd serves meets the guards when it runs.
     if (served && this.access.mode !== "default") return undefined;
-    const { wording = ENGLISH } = this.access;
+    const { words = ENGLISH } = this.access;
     const call = await complete();
     const uses = usesOf(call).map((use) => (served ? { ...use, tool: served } : use));
     const caller = { ...this.caller, signal };
     const concerns: string[] = [];
     for (const use of served ? [] : uses) {
-      if (this.access.readOnly?.() && CHANGING_TOOLS.includes(use.tool)) return wording.notInPlan;
+      if (this.access.readOnly?.() && CHANGING_TOOLS.includes(use.tool)) return words.notInPlan;
       const asked = { ...this.#payloadOf(call, use), can_confirm: true };
       const { cancelled, reason, payload } = await fireHook(this.workspace, "tool.pre_call", asked, caller);
       if (cancelled) return reason ?? "A guard refused it.";
-      if (!sameJson(payload.input, use.input)) return "A guard changed its input, which an agent cannot be told.";
+      if (!sameJson(payload.input, use.input)) return words.changedByGuard;
       if (payload.confirm !== undefined) concerns.push(payload.confirm);
     }
     if (this.access.mode === "full" && concerns.length === 0) return undefined;
-    if (!caller.canAnswer) {
-      return concerns[0]
-        ? `Nobody is attached to allow it, and a guard wants it confirmed: ${concerns[0]}`
-        : wording.nobodyToAllow;
-    }
-    const question = { title: wording.allow(uses[0]?.tool ?? ""), message: [describe(uses), ...concerns].join("\n") };
+    if (!caller.canAnswer) return concerns[0] ? words.nobodyToConfirm(concerns[0]) : words.nobodyToAllow;
+    const question = {
+      title: words.allow(uses[0]?.tool ?? ""),
+      message: [...uses.map(describeUse), ...concerns].join("\n"),
+    };
     const { action } = await caller.ask(this.agent, { kind: "confirm", ...question }, signal);
-    return action === "accept" ? undefined : wording.declined;
+    return action === "accept" ? undefined : words.declined;
   }
 
   #payloadOf({ toolCallId }: AgentToolCall, use: ToolUse) {
@@ -112,15 +113,4 @@ export class Permissions {
 export function servedNameIn(agentsName: string): string | undefined {
   const [, prefixed, suffixed] = SERVED.exec(agentsName) ?? [];
   return prefixed ?? suffixed;
-}
-
-/** What the user is agreeing to. A command is never cut short. */
-function describe(uses: readonly ToolUse[]): string {
-  const lines = uses.map(({ tool, input }) => {
-    if (tool === "bash") return String(input.command);
-    if (["read", "write", "edit"].includes(tool) && input.path) return String(input.path);
-    const text = JSON.stringify(input);
-    return text.length > SHOWN_CHARACTERS ? `${text.slice(0, SHOWN_CHARACTERS)}…` : text;
-  });
-  return lines.join("\n");
 }

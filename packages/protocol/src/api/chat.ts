@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { Completion, KeySummary, Reply, StatusItem, Transport } from "./commands.ts";
-import { Answer, ClientMessage } from "./questions.ts";
+import { Answer, AttendantMessage } from "./questions.ts";
 
 const text = z.string();
 const user = text.min(1).optional().describe("Who is speaking, as the client's platform names them");
@@ -17,7 +17,12 @@ export type ConversationSummary = z.infer<typeof ConversationSummary>;
 
 /** One thing that was said or done. No text in it is safe to hand to a terminal or a page as it is. */
 export const ChatContent = z.discriminatedUnion("kind", [
-  z.object({ kind: z.literal("user"), text, user, from: text.optional().describe("The extension that sent it") }),
+  z.object({
+    kind: z.literal("user"),
+    text,
+    user,
+    from: text.optional().describe("The extension or hook that sent it"),
+  }),
   z.object({ kind: z.literal("command"), line: text, user }),
   z.object({ kind: z.literal("reply"), reply: Reply }),
   z.object({ kind: z.literal("agent"), text: text.describe("Markdown") }),
@@ -29,7 +34,7 @@ export const ChatContent = z.discriminatedUnion("kind", [
     input: z.unknown().optional(),
     status: z.enum(["running", "completed", "failed", "refused", "cancelled"]),
     output: text.optional().describe("The start of its result, or why it was refused"),
-    diffs: z.array(z.object({ path: text, diff: text })).optional(),
+    diffs: z.array(z.object({ path: text, diff: text.describe("A unified diff") })).optional(),
   }),
   z.object({ kind: z.literal("plan"), steps: z.array(z.object({ text, status: text })) }),
   z.object({ kind: z.literal("message"), level: z.enum(["info", "warning", "error"]), text, from: text.optional() }),
@@ -57,7 +62,7 @@ export const ChatState = z.object({
 export type ChatState = z.infer<typeof ChatState>;
 
 export const ChatOptions = z.strictObject({
-  conversation: text.min(1).optional().describe('An id, or "last". Default: a new one'),
+  conversation: text.min(1).optional().describe('An id, the start of one, or "last". Default: a new one'),
   transport: Transport.optional().describe("Default: tui. With a gateway's token, always gateway"),
   language: text.optional().describe("en, es, fr or de, or a locale. Default: the daemon's locale"),
   user,
@@ -85,7 +90,7 @@ export const ChatRequest = z.discriminatedUnion("type", [
   z.strictObject({ type: z.literal("key"), id, name: text }),
   z.strictObject({ type: z.literal("complete"), id, line: text }),
   z.strictObject({ type: z.literal("cancel"), id }),
-  z.strictObject({ type: z.literal("answer"), id, question: text, answer: Answer }),
+  z.strictObject({ type: z.literal("answer"), id, questionId: text, answer: Answer }),
 ]);
 export type ChatRequest = z.infer<typeof ChatRequest>;
 
@@ -102,7 +107,7 @@ export type ChatResult<Type extends ChatRequest["type"]> = z.infer<(typeof CHAT_
 
 /** What the daemon sends on `/v1/chat`. */
 export const ChatMessage = z.discriminatedUnion("type", [
-  ...ClientMessage.options,
+  ...AttendantMessage.options,
   z.object({
     type: z.literal("opened"),
     conversation: ConversationSummary,
@@ -110,7 +115,7 @@ export const ChatMessage = z.discriminatedUnion("type", [
     state: ChatState,
   }),
   z.object({ type: z.literal("entry"), entry: ChatEntry.describe("Replaces the one with its id, if there is one") }),
-  z.object({ type: z.literal("text"), entry: z.number(), text: text.describe("More of an agent or thought entry") }),
+  z.object({ type: z.literal("text"), entryId: z.number(), text: text.describe("More of an agent or thought entry") }),
   z.object({ type: z.literal("state"), state: ChatState }),
   z.object({ type: z.literal("result"), id, result: z.record(text, z.unknown()) }),
   z.object({

@@ -41,11 +41,17 @@ export const Notice = z.discriminatedUnion("kind", [
 ]);
 export type Notice = z.infer<typeof Notice>;
 
-/** What the daemon sends on `/v1/client`. `from` names the extension or server that is speaking. */
-export const ClientMessage = z.discriminatedUnion("type", [
-  z.object({ type: z.literal("hello"), id: z.string() }),
+/** What a client is sent about the calls that it has caused. `from` names the extension or server that is speaking. */
+export const AttendantMessage = z.discriminatedUnion("type", [
   z.object({ type: z.literal("question"), id: z.string(), from: z.string(), question: Question }),
   z.object({ type: z.literal("withdrawn"), id: z.string() }),
   z.object({ type: z.literal("notice"), from: z.string(), notice: Notice }),
+]);
+export type AttendantMessage = z.infer<typeof AttendantMessage>;
+
+/** What the daemon sends on `/v1/client`. */
+export const ClientMessage = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("hello"), id: z.string() }),
+  ...AttendantMessage.options,
 ]);
 export type ClientMessage = z.infer<typeof ClientMessage>;

@@ -12,7 +12,7 @@ export class QuestionDesk {
 
   constructor(
     private readonly attendant: Attendant,
-    private readonly send: (question: string, answer: Answer) => Promise<unknown>,
+    private readonly send: (questionId: string, answer: Answer) => Promise<unknown>,
   ) {}
 
   receive(message: ClientMessage): void {

@@ -36,7 +36,7 @@ export class Chat {
   #loss: ExtdError | undefined;
 
   private constructor(private readonly listener: ChatListener) {
-    this.#desk = new QuestionDesk(listener, (question, answer) => this.#request("answer", { question, answer }));
+    this.#desk = new QuestionDesk(listener, (questionId, answer) => this.#request("answer", { questionId, answer }));
   }
 
   /** `connect` opens the WebSocket. `Client.chat` is the usual way here. */
@@ -112,7 +112,7 @@ export class Chat {
         this.#put(message.entry, undefined);
         break;
       case "text": {
-        const entry = this.entries.find(({ id }) => id === message.entry);
+        const entry = this.entries.find(({ id }) => id === message.entryId);
         if (entry && "text" in entry) this.#put({ ...entry, text: entry.text + message.text }, message.text);
         break;
       }

@@ -1,6 +1,6 @@
 import type { ChatContent } from "@extd/protocol/api/chat";
 import type { Reply } from "@extd/protocol/api/commands";
-import type { Wording } from "../wording.ts";
+import type { Words } from "../language/words.ts";
 import { ACCENT, BOLD, cut, DIM, hang, type Line, type Look, label, paragraph, run, wrap } from "./line.ts";
 import { drawMarkdown } from "./markdown.ts";
 import { drawTable } from "./table.ts";
@@ -24,7 +24,7 @@ const TOOL_MARKS = {
 };
 
 /** `continued`: the start of this text is on the screen already. */
-export function drawEntry(entry: ChatContent, width: number, words: Wording, continued = false): Line[] {
+export function drawEntry(entry: ChatContent, width: number, words: Words, continued = false): Line[] {
   switch (entry.kind) {
     case "user":
     case "command": {
@@ -62,7 +62,7 @@ function drawStep({ text, status }: { text: string; status: string }, width: num
   );
 }
 
-function drawTool(tool: Tool, width: number, words: Wording): Line[] {
+function drawTool(tool: Tool, width: number, words: Words): Line[] {
   const mark = TOOL_MARKS[tool.status];
   const outcome = tool.status === "running" || tool.status === "completed" ? "" : ` (${words[tool.status]})`;
   const first = (lines: string[], limit: number, lookOf: (line: string) => Look): Line[] => {
@@ -76,7 +76,7 @@ function drawTool(tool: Tool, width: number, words: Wording): Line[] {
   const output = tool.output?.trimEnd() ?? "";
   const details = [
     ...(tool.diffs ?? []).flatMap(({ path, diff }) => [
-      cut([label(path, DIM)], width - 4),
+      ...(tool.diffs?.length === 1 && tool.label.includes(path) ? [] : [cut([label(path, DIM)], width - 4)]),
       ...first(hunksOf(diff), DIFF_LINES, diffLook),
     ]),
     ...(tool.status === "refused" && output
@@ -89,17 +89,18 @@ function drawTool(tool: Tool, width: number, words: Wording): Line[] {
   ];
 }
 
+/** Without line numbers, which may count from the start of a mere piece of the file. */
 function hunksOf(diff: string): string[] {
   const lines = diff.trimEnd().split(/\r?\n/);
   const start = lines.findIndex((line) => line.startsWith("@@"));
-  return lines.slice(Math.max(0, start));
+  return start < 0 ? [] : lines.slice(start + 1).map((line) => (line.startsWith("@@") ? "⋮" : line));
 }
 
 function diffLook(line: string): Look {
   return line.startsWith("+") ? { color: "green" } : line.startsWith("-") ? { color: "red" } : DIM;
 }
 
-function drawReply(reply: Reply, width: number, words: Wording): Line[] {
+function drawReply(reply: Reply, width: number, words: Words): Line[] {
   const title = "title" in reply && reply.title ? wrap([run(reply.title, BOLD)], width - 2) : [];
   const table = (head: string[], rows: Line[][]): Line[] =>
     hang(INDENT, [

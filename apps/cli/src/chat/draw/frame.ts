@@ -1,7 +1,7 @@
 import type { ChatState } from "@extd/protocol/api/chat";
 import type { Composer } from "../input/composer.ts";
 import { type Control, drawEditor } from "../input/dialogs.ts";
-import type { Wording } from "../wording.ts";
+import type { Words } from "../language/words.ts";
 import { ACCENT, cut, DIM, type Line, type Look, label, type Run, run, spaces, widthOf, wrap } from "./line.ts";
 
 /** The part of the screen that changes. */
@@ -37,7 +37,7 @@ export function fitsInDialog(heading: Run[], width: number, height: number): boo
 }
 
 /** It is always lower than the terminal, whose scrollback Ink would otherwise wipe. */
-export function drawFrame(scene: Scene, width: number, height: number, words: Wording): Frame {
+export function drawFrame(scene: Scene, width: number, height: number, words: Words): Frame {
   const { state, dialog, composer } = scene;
   const inner = width - BOX.columns;
   let room = height - 1 - BOX.rows;
@@ -79,7 +79,7 @@ function drawActivity({ activity }: Scene): Line[] {
 }
 
 /** A hint on the left, and the status on the right. They get a line each if they do not fit into one. */
-function drawFooter({ state, dialog, activity, alert }: Scene, width: number, words: Wording): Line[] {
+function drawFooter({ state, dialog, activity, alert }: Scene, width: number, words: Words): Line[] {
   const hint = dialog?.control.hint ?? (activity ? words.busyHint : words.idleHint);
   const left = [alert ? run(alert, { color: "yellow" }) : run(hint, DIM)];
   const items = [
@@ -97,7 +97,7 @@ function drawFooter({ state, dialog, activity, alert }: Scene, width: number, wo
   ];
 }
 
-function drawContext({ used, size }: { used: number; size: number }, { language }: Wording): Run {
+function drawContext({ used, size }: { used: number; size: number }, { language }: Words): Run {
   const short = (tokens: number): string => {
     const [unit, suffix] = tokens >= 1e6 ? [1e6, "M"] : tokens >= 1000 ? [1000, "k"] : [1, ""];
     return (tokens / unit).toLocaleString(language, { maximumFractionDigits: 1 }) + suffix;

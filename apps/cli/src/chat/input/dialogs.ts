@@ -1,5 +1,5 @@
 import { ACCENT, BOLD, DIM, hang, type Line, label, paragraph, run, scrollTo } from "../draw/line.ts";
-import type { Wording } from "../wording.ts";
+import type { Words } from "../language/words.ts";
 import { Editor, NEWLINE_KEYS } from "./editor.ts";
 import type { Key } from "./keyboard.ts";
 
@@ -20,7 +20,7 @@ export interface Choice<Value> {
 
 const NUMBERED = 9;
 
-export function pickOne<Value>(choices: readonly Choice<Value>[], words: Wording, initial = 0): Control<Value> {
+export function pickOne<Value>(choices: readonly Choice<Value>[], words: Words, initial = 0): Control<Value> {
   let at = initial;
   return {
     hint: words.pickHint,
@@ -37,7 +37,7 @@ export function pickOne<Value>(choices: readonly Choice<Value>[], words: Wording
 }
 
 /** Enter alone says no. */
-export function yesOrNo(words: Wording): Control<boolean> {
+export function yesOrNo(words: Words): Control<boolean> {
   const choices = [
     { label: words.yes, value: true, letters: `y${words.yes[0]?.toLowerCase()}` },
     { label: words.no, value: false, letters: "n" },
@@ -47,7 +47,7 @@ export function yesOrNo(words: Wording): Control<boolean> {
 
 export function pickSeveral<Value>(
   choices: readonly Choice<Value>[],
-  words: Wording,
+  words: Words,
   initial: readonly unknown[],
 ): Control<Value[]> {
   const ticked = choices.map(({ value }) => initial.includes(value));
@@ -64,7 +64,7 @@ export function pickSeveral<Value>(
   };
 }
 
-export function typeText(words: Wording, { text = "", placeholder = "", multiline = false }): Control<string> {
+export function typeText(words: Words, { text = "", placeholder = "", multiline = false }): Control<string> {
   const editor = new Editor();
   editor.text = text;
   return {

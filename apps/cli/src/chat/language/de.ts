@@ -1,6 +1,6 @@
-import type { Wording } from "./en.ts";
+import type { Words } from "./en.ts";
 
-export const de: Wording = {
+export const de: Words = {
   language: "de",
   idleHint: "/help: Befehle · /keys: Tasten",
   busyHint: "Esc oder Strg+C bricht ab",

@@ -54,4 +54,4 @@ export const en = {
   },
 };
 
-export type Wording = typeof en;
+export type Words = typeof en;

@@ -1,6 +1,6 @@
-import type { Wording } from "./en.ts";
+import type { Words } from "./en.ts";
 
-export const es: Wording = {
+export const es: Words = {
   language: "es",
   idleHint: "/help: comandos · /keys: teclas",
   busyHint: "Esc o Ctrl+C para cancelar",

@@ -1,6 +1,6 @@
-import type { Wording } from "./en.ts";
+import type { Words } from "./en.ts";
 
-export const fr: Wording = {
+export const fr: Words = {
   language: "fr",
   idleHint: "/help : commandes · /keys : touches",
   busyHint: "Échap ou Ctrl+C pour annuler",

@@ -44,6 +44,8 @@ export const de: Words = {
   allow: (tool) => `${tool} erlauben?`,
   declined: "Das wurde abgelehnt.",
   notInPlan: "Der Planmodus erlaubt keine Änderungen.",
+  changedByGuard: "Ein Wächter hat die Eingabe geändert, und das lässt sich einem Agenten nicht mitteilen.",
+  nobodyToConfirm: (concern) => `Ein Wächter verlangt eine Bestätigung, und niemand hier darf sie geben: ${concern}`,
   nobodyToAllow: "Hier ist niemand, der das erlauben darf.",
   planOn:
     "Der Planmodus ist an: Shell-Befehle, Schreiben und Bearbeiten werden abgelehnt, und nur lesende Werkzeuge laufen.",

@@ -42,6 +42,8 @@ export const en = {
   allow: (tool: string) => `Allow ${tool}?`,
   declined: "It was declined.",
   notInPlan: "Plan mode allows no changes.",
+  changedByGuard: "A guard changed its input, which an agent cannot be told.",
+  nobodyToConfirm: (concern: string) => `A guard wants it confirmed, and nobody is here who may do that: ${concern}`,
   nobodyToAllow: "Nobody is here who may allow it.",
   planOn: "Plan mode is on: shell commands, writes and edits are refused, and only read-only tools run.",
   planOff: "Plan mode is off.",

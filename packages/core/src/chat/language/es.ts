@@ -44,6 +44,8 @@ export const es: Words = {
   allow: (tool) => `¿Permitir ${tool}?`,
   declined: "Se rechazó.",
   notInPlan: "El modo plan no permite cambios.",
+  changedByGuard: "Un guardián cambió su entrada, y eso no se le puede comunicar a un agente.",
+  nobodyToConfirm: (concern) => `Un guardián pide confirmación, y no hay nadie que pueda darla: ${concern}`,
   nobodyToAllow: "No hay nadie aquí que pueda permitirlo.",
   planOn:
     "Modo plan activado: se rechazan los comandos de shell, las escrituras y las ediciones, y solo se ejecutan herramientas de lectura.",

@@ -44,6 +44,8 @@ export const fr: Words = {
   allow: (tool) => `Autoriser ${tool} ?`,
   declined: "Cela a été refusé.",
   notInPlan: "Le mode plan interdit toute modification.",
+  changedByGuard: "Un garde a modifié son entrée, ce qui ne peut pas être transmis à un agent.",
+  nobodyToConfirm: (concern) => `Un garde demande une confirmation, et personne ici ne peut la donner : ${concern}`,
   nobodyToAllow: "Personne ici ne peut l'autoriser.",
   planOn:
     "Mode plan activé : les commandes shell, les écritures et les modifications sont refusées, et seuls les outils de lecture s'exécutent.",

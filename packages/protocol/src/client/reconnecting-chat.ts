@@ -5,7 +5,7 @@ import type { Client } from "./client.ts";
 
 const RETRY_MS = 300;
 
-export interface LastingListener extends ChatListener {
+export interface ReconnectingListener extends ChatListener {
   /** The connection was lost, or is back. */
   onConnection?(connected: boolean): void;
 }
@@ -14,7 +14,7 @@ export interface LastingListener extends ChatListener {
  * A chat that outlives restarts of the daemon. Back in the same conversation, the listener gets the entries that it
  * missed, and no second `onOpened`. Nothing is sent again, since it may have run.
  */
-export class LastingChat {
+export class ReconnectingChat {
   /** The latest connection. While that is lost it still has the history and the state, and its requests fail. */
   current!: Chat;
   connected = true;
@@ -25,14 +25,14 @@ export class LastingChat {
   private constructor(
     private readonly client: Client,
     private readonly options: ChatOptions,
-    private readonly listener: LastingListener,
+    private readonly listener: ReconnectingListener,
   ) {}
 
-  static async open(client: Client, options: ChatOptions, listener: LastingListener): Promise<LastingChat> {
-    const lasting = new LastingChat(client, options, listener);
-    lasting.current = await client.chat(options, listener);
-    lasting.ended = lasting.#keepOpen();
-    return lasting;
+  static async open(client: Client, options: ChatOptions, listener: ReconnectingListener): Promise<ReconnectingChat> {
+    const chat = new ReconnectingChat(client, options, listener);
+    chat.current = await client.chat(options, listener);
+    chat.ended = chat.#keepOpen();
+    return chat;
   }
 
   close(): void {
