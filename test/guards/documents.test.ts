@@ -1,9 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { readDocument, readText } from "@extd/core/config/documents";
+import { LooseFrontMatter, parseFrontMatter } from "@extd/core/config/front-matter";
 import { Inputs } from "@extd/core/config/inputs";
-import { FrontMatter } from "@extd/core/prompts/front-matter";
-import { parseFrontMatter } from "@extd/core/workflows/front-matter";
 import { LIMITS } from "@extd/protocol/limits";
 import { expect } from "vitest";
 import * as z from "zod";
@@ -23,7 +22,7 @@ const ENCODINGS = [(text) => text, (text) => `\ufeff${text}`, utf16, (text) => u
 function read(path: string) {
   if (!path.endsWith(".md")) return readDocument(new Inputs(), path, z.unknown()).value;
   const text = readText(new Inputs(), path);
-  const [strict, lenient] = [parseFrontMatter(path, text, z.unknown()), new FrontMatter(text)];
+  const [strict, lenient] = [parseFrontMatter(path, text, z.unknown()), new LooseFrontMatter(text)];
   expect([strict.body, lenient.body, lenient.text("name")]).toEqual(["The\nbody", "The\nbody", VALUE.name]);
   return strict.fields;
 }
