@@ -12,6 +12,8 @@ import type { Scope } from "./scope.ts";
 /** An adapter for one way of writing extensions. It finds candidates without running their code, and starts one. */
 export interface Format {
   readonly name: FormatName;
+  /** An extension of it may be a single file. The other formats are not asked about files. */
+  readonly takesFiles?: true;
   /**
    * The extensions at a file or folder; none if it is not of this format. Formats are asked in turn. `named` is true
    * for a path that someone gave, and false for one met while scanning a folder. `listing` is what the marketplace

@@ -100,8 +100,9 @@ class Search {
     const isIgnored = gitignoreFilter(top, folder, this.inputs);
     return scanFolder(folder, this.inputs)
       .filter((path) => !basename(path).startsWith(".") && !isIgnored(path))
-      .flatMap((path) => this.#at(path, layer, false, formats))
-      .filter(({ path }) => !isIgnored(path));
+      .flatMap((path) =>
+        this.#at(path, layer, false, formats).filter((one) => one.path === path || !isIgnored(one.path)),
+      );
   }
 
   #atConfiguredPath(file: SettingsFile, typed: string): Found[] {
@@ -151,9 +152,9 @@ class Search {
   /** What the first format that knows the path finds there. */
   #at(path: string, layer: Layer, named: boolean, formats = this.environment.formats, listing?: Listing): Found[] {
     // A watch on a manifest inside it would not see the whole folder being moved.
-    this.inputs.dependOn(path, "kind");
+    const isFile = this.inputs.kindOf(path) === "file";
     for (const method of ["find", "guess"] as const) {
-      for (const format of formats) {
+      for (const format of isFile ? formats.filter(({ takesFiles }) => takesFiles) : formats) {
         const candidates = this.#ask(format, path, () => format[method]?.(path, this.inputs, named, listing) ?? []);
         if (candidates.length > 0) return candidates.map((one) => ({ ...one, layer, realPath: realPathOf(one.path) }));
       }

@@ -22,10 +22,9 @@ export function gitignoreFilter(top: string, folder: string, inputs: Inputs): (p
 
   return (path) => {
     if (!isInside(folder, path)) return false;
-    const slash = inputs.kindOf(path) === "folder" ? "/" : "";
     // The deepest file that has a say wins.
     const verdicts = foldersBetween(top, dirname(path)).map((owner) =>
-      rulesIn(owner)?.test(relative(owner, path) + slash),
+      rulesIn(owner)?.test(relative(owner, path) + (inputs.kindOf(path) === "folder" ? "/" : "")),
     );
     return verdicts.findLast((verdict) => verdict?.ignored || verdict?.unignored)?.ignored ?? false;
   };

@@ -21,7 +21,8 @@ export class Watcher {
   watch(inputs: readonly Input[], onChange: () => void): () => void {
     if (this.#closed) return () => {};
     const watched = inputs.filter((input) => input.watched);
-    const stops = watched.map((input) => this.#watchOne(input, onChange));
+    const known: RealFolders = new Map();
+    const stops = watched.map((input) => this.#watchOne(input, onChange, known));
     if (watched.some(hasChanged)) queueMicrotask(onChange);
     return () => {
       for (const stop of stops) stop();
@@ -34,21 +35,21 @@ export class Watcher {
     await Promise.all([...this.#folders.values()].map((folder) => folder.close()));
   }
 
-  #watchOne(input: Input, onChange: () => void): () => void {
+  #watchOne(input: Input, onChange: () => void, known: RealFolders): () => void {
     let stops: (() => void)[] = [];
     let stopped = false;
-    const anchor = (): void => {
+    const anchor = (folders: RealFolders): void => {
       for (const stop of stops) stop();
-      stops = anchorsOf(input).map(([folder, name]) => this.#listen(folder, name, listener));
+      stops = anchorsOf(input, folders).map(([folder, name]) => this.#listen(folder, name, listener));
     };
     const listener = (written: boolean): void => {
       if (stopped) return;
       // Some file systems keep times too coarsely for a signature to show a quick second write.
       if ((written && input.aspect === "content") || hasChanged(input)) onChange();
       // A folder on the way to it may have appeared or gone.
-      else if (!written) anchor();
+      else if (!written) anchor(new Map());
     };
-    anchor();
+    anchor(known);
     return () => {
       stopped = true;
       for (const stop of stops) stop();
@@ -88,17 +89,21 @@ export class Watcher {
 }
 
 type Anchor = [folder: string, name: string];
+/** For inputs that are anchored at one moment, most of which share their folder. False where there is no folder. */
+type RealFolders = Map<string, string | false>;
 
 /** Where a change to the input shows: at its own name, at its link's target, and inside it if it was listed. */
-function anchorsOf({ path, aspect }: Input): Anchor[] {
+function anchorsOf({ path, aspect }: Input, known: RealFolders): Anchor[] {
   const real = realPathOf(path);
-  const anchors = [...new Set([path, real])].map(nearestAnchor);
+  const anchors = [...new Set([path, real])].map((one) => nearestAnchor(one, known));
   if (aspect === "names" && isFolder(real)) anchors.push([real, ANY_NAME]);
   return anchors.filter(([folder]) => !isInNodeModules(`${folder}/`));
 }
 
 /** Something that does not exist yet is watched from the nearest folder that does. */
-function nearestAnchor(path: string): Anchor {
+function nearestAnchor(path: string, known: RealFolders): Anchor {
   const folder = dirname(path);
-  return isFolder(folder) || folder === path ? [realPathOf(folder), basename(path)] : nearestAnchor(folder);
+  const real = known.get(folder) ?? ((isFolder(folder) || folder === path) && realPathOf(folder));
+  known.set(folder, real);
+  return real ? [real, basename(path)] : nearestAnchor(folder, known);
 }

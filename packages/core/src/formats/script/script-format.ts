@@ -44,6 +44,7 @@ export function scriptFormat(services: HostServices): Format & { close(): Promis
 
   return {
     name: "script",
+    takesFiles: true,
     folders: (root, inputs) => [
       ...xcshFolders(root),
       ...bxAgentsFolders(root, inputs),
