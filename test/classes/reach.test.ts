@@ -45,7 +45,7 @@ test.concurrent("the gateway answers only what is allowed, admins' commands only
 }) => {
   box.write({
     "Agent.yaml": "gatewaySession:\n  commands:\n    allow: [open, /guarded, mine, local, 'team:any-*']\n",
-    "~/.extd/config.yml": { gateway: { admins: ["ada", 1234] } },
+    "~/.extd/config.yml": { gateway: { admins: ["ada", 1234], share: null }, keys: { "team:open": null } },
     "extensions/team.ts": classOf(`
       @Command @Alias("o") open(context) { return context.transport + " " + context.user; }
       @Command @Alias("g") @Admin guarded() { return "done"; }

@@ -45,9 +45,12 @@ export const Settings = z.object({
   mcpServers: z.record(z.string(), ServerConfig).default({}),
   agent: z.string().min(1).optional(),
   agents: z.record(z.string(), AgentConfig).default({}),
-  keys: z.record(z.string(), TextList).default({}),
+  keys: z.preprocess(withoutEmptyKeys, z.record(z.string(), TextList)).default({}),
   gateway: z
-    .strictObject({ allow: TextList.optional(), admins: UserList.optional(), share: TextList.optional() })
+    .preprocess(
+      withoutEmptyKeys,
+      z.strictObject({ allow: TextList.optional(), admins: UserList.optional(), share: TextList.optional() }),
+    )
     .optional(),
   allowOrigins: TextList.default([]),
   allowHosts: TextList.default([]),
