@@ -29,6 +29,7 @@ test.concurrent("each decorator takes four forms, in either case, and the object
 
        @Tool @Hint("says so") plain() { return "plain"; }
        @Tool(z.object({ n: z.number() })) double({ n }) { return { twice: 2 * n }; }
+       @Tool page() { return { type: "doc", content: [] }; }
        @Tool("broken") h() { throw new Error("no luck"); }`,
       `import { alias, command, hint, key, status, transports } from "extd/sdk"; import * as z from "zod";`,
     ),
@@ -76,6 +77,7 @@ test.concurrent("each decorator takes four forms, in either case, and the object
 
   expect((await call("plain")).content).toEqual([{ type: "text", text: "plain" }]);
   expect((await call("double", { n: 4 })).content[0].text).toBe('{"twice":8}');
+  expect((await call("page")).content[0].text).toBe('{"type":"doc","content":[]}');
   expect(await call("broken")).toEqual({ isError: true, content: [{ type: "text", text: "no luck" }] });
 
   expect(await info("typo")).toMatchObject({ state: "failed", reason: expect.stringMatching(/wipe.*admn/) });
@@ -97,7 +99,7 @@ test.concurrent("replies are data, a throw is a warning, and a failing status is
       @Command pairs(context) { return context.reply().keyValues(new Map([["a", 1]]), "Pairs"); }
       @Command pick(context) { return context.reply().choose([{ label: "Yes", line: "/pairs" }]); }
       @Command async crash() { throw new Error("out of stock"); }
-      @Command odd() { return { kind: "grid" }; }
+      @Command({ complete() { throw new Error("no list"); } }) odd() { return { kind: "grid" }; }
       @Command async sure(context) { return [context.hasUI, await context.ui.confirm("Sure?")].join(); }
       @Status broken() { throw new Error("no till"); }
       @Status stuck() { return new Promise(() => {}); }
@@ -123,6 +125,8 @@ test.concurrent("replies are data, a throw is a warning, and a failing status is
     text: expect.stringMatching(/^shop failed: out of stock \(.*shop\.ts:7\)$/),
   });
   expect(await reply("/odd")).toMatchObject({ kind: "warn", text: expect.stringContaining("columns") });
+  await box.client.request("GET /v1/completions", { query: { line: "/odd x" } });
+  expect(await notes("shop")).toContain("Completing /odd failed: no list");
   expect(await say("/sure")).toBe("false,false");
   await say("/more");
   expect([await say("/l"), await press("shop:open")]).toEqual(["late!", "opened"]);

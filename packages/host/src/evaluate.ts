@@ -72,7 +72,9 @@ function missingNamesOf({ kind, specifier, names = [] }: External, exports: Expo
   const missing = names.filter((name) => name !== "*" && !(name in exports));
   if (missing.length === 0) return undefined;
   const lack = kind === "supplied" ? "extd does not supply" : "is not there";
-  return `It imports ${missing.join(", ")} from ${specifier}, which ${lack}.`;
+  const isMixedUp = specifier === "extd/sdk" && missing.includes("Extension");
+  const hint = isMixedUp ? " Extension is for executables; a class extends BaseExtension." : "";
+  return `It imports ${missing.join(", ")} from ${specifier}, which ${lack}.${hint}`;
 }
 
 /** Using a name that was not there to import throws a TypeError, which seldom says the name. */

@@ -49,7 +49,11 @@ export class Host implements Neighbourhood {
         ({ commands }) => commands,
         undefined,
         (command) => command.complete?.(prefix) ?? [],
-      ),
+      ).catch((error) => {
+        // The person who is typing is not told.
+        this.instances.get(to.instance)?.report(`Completing /${to.name} failed`, error);
+        return [];
+      }),
     tool: ({ input, callId, ...to }) =>
       this.#call(
         to,

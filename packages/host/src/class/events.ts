@@ -30,7 +30,7 @@ const EVENTS: Record<keyof Events, Event> = {
   afterAIAgentRun: { hook: "turn.post_end" },
   onAIError: { hook: "turn.on_error" },
   beforeAIToolExecute: { hook: "tool.pre_call", replace: (value) => ({ input: object(value) }) },
-  afterAIToolExecute: { hook: "tool.post_call", replace: (value) => ({ result: toolResultOf(value) }) },
+  afterAIToolExecute: { hook: "tool.post_call", replace: (value) => ({ result: toolResultOf(value, ToolResult) }) },
 };
 
 export const EVENT_NAMES = [...Object.keys(EVENTS), ...Object.keys(HOOKS)];
@@ -77,9 +77,12 @@ export function hear(name: string, { hook, replace }: Event, listener: Callback,
   }
 }
 
+/** A document that a tool returns may have a `content` list too, while a server's result may have more fields. */
+const OnlyResult = ToolResult.strict();
+
 /** A text, a result as MCP has it, or any other value, which is sent as JSON. */
-export function toolResultOf(returned: unknown): ToolResult {
+export function toolResultOf(returned: unknown, schema: z.ZodType<ToolResult> = OnlyResult): ToolResult {
   if (returned === undefined) return { content: [] };
   if (typeof returned === "string") return { content: [{ type: "text", text: returned }] };
-  return ToolResult.safeParse(returned).data ?? { content: [{ type: "text", text: JSON.stringify(returned) }] };
+  return schema.safeParse(returned).data ?? { content: [{ type: "text", text: JSON.stringify(returned) }] };
 }
