@@ -5,6 +5,6 @@ import type { Instance } from "./instance.ts";
 export interface Neighbourhood {
   readonly instances: ReadonlyMap<number, Instance>;
   /** By channel. Synchronous. */
-  readonly bus: Map<string, Set<(data: unknown) => void>>;
+  readonly bus: Map<string, Set<(data: unknown, sender: Instance) => void>>;
   catalogue: Catalogue;
 }

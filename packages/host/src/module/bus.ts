@@ -5,17 +5,15 @@ import { runAs, running } from "../running.ts";
 
 /** `pi.events`. It is synchronous and passes references: some packages expect an answer before `emit` returns. */
 export function createBus(instance: Instance, channels: Neighbourhood["bus"]) {
-  /** A module has an instance in every session, and each of them would answer. A class has one for all. */
-  const isInOtherSession = (sender = instance): boolean =>
-    sender.session !== instance.session && [sender, instance].every(({ registry }) => registry.style === "module");
   return {
     emit(channel: string, data: unknown): void {
-      if (instance.phase !== "ended") for (const deliver of [...(channels.get(channel) ?? [])]) deliver(data);
+      if (instance.phase !== "ended") for (const deliver of [...(channels.get(channel) ?? [])]) deliver(data, instance);
     },
     on(channel: string, given: unknown): () => void {
       const listener = checked("events.on", Callback, given);
-      const deliver = (data: unknown): void => {
-        if (isInOtherSession(running()?.instance)) return;
+      const deliver = (data: unknown, sender: Instance): void => {
+        // A module has an instance in every session, and each of them would answer.
+        if (sender.session !== instance.session) return;
         runAs(instance, running()?.call, async () => listener(data)).catch((error) =>
           instance.report(`Its listener on "${channel}" failed`, error),
         );
