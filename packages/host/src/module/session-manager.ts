@@ -1,7 +1,8 @@
 import type { SessionEntry } from "@extd/protocol/host/messages";
 import type { Session } from "../session.ts";
 
-type Node = { entry: SessionEntry; children: Node[] };
+/** Exported because the package's declarations have to name it. */
+export type Node = { entry: SessionEntry; children: Node[] };
 
 /** `ctx.sessionManager`. A session has no branches here, and no file. */
 export function createSessionManager(session: Session) {
