@@ -15,12 +15,18 @@ const client = connect({ url, token });
 /** Whatever an agent or an extension wrote must stay text, wherever it is posted. */
 const post = (user, text) => console.log(`@${user} ${text.replace(/[^\P{Cc}\n]/gu, "")}`);
 
+/** By user. "last" alone would pass over the conversation that /new has just begun, since it has no message yet. */
+const conversations = new Map();
+
 async function relay(user, text) {
   const written = new Map();
-  const chat = await client.chat({ conversation: "last", user }, { onEntry: (entry) => written.set(entry.id, entry) });
+  const conversation = conversations.get(user) ?? "last";
+  conversations.delete(user);
+  const chat = await client.chat({ conversation, user }, { onEntry: (entry) => written.set(entry.id, entry) });
   try {
     await chat.send(text);
   } finally {
+    conversations.set(user, chat.conversation.id);
     chat.close();
   }
   for (const entry of written.values()) {

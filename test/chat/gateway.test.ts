@@ -88,7 +88,7 @@ test.concurrent("the example bot keeps a conversation for each user, with a toke
   expect,
 }) => {
   const agent = scriptedAgent(box, ({ prompt }) => `\u001b[2JHello ${/"(\w+)"/.exec(prompt)[1]}.`);
-  box.write({ [CONFIG]: agent.settings });
+  box.write({ [CONFIG]: { ...agent.settings, gateway: { allow: ["new"] } } });
   await box.start();
   const { token } = await box.client.request("POST /v1/gateways", { body: { name: "demo" } });
   await box.extd("stop");
@@ -96,9 +96,12 @@ test.concurrent("the example bot keeps a conversation for each user, with a toke
 
   const env = { ...box.env, EXTD_URL: box.url, EXTD_GATEWAY_TOKEN: token };
   const bot = promisify(execFile)(process.execPath, [join(REPOSITORY, "examples/clients/gateway-bot.mjs")], { env });
-  bot.child.stdin.end("ada: hi\nbob: hi\nada: /new\n");
+  bot.child.stdin.end("ada: hi\nbob: hi\nada: /fork\nbob: /new\nbob: again\n");
 
-  expect((await bot).stdout).toBe("@ada [2JHello ada.\n@bob [2JHello bob.\n@ada /new is not offered on gateway.\n");
+  expect((await bot).stdout).toMatch(
+    /^@ada \[2JHello ada\.\n@bob \[2JHello bob\.\n@ada \/fork is not offered on gateway\.\n@bob This is a new.*\n@bob \[2JHello bob\.\n$/,
+  );
   const { conversations } = await box.client.request("GET /v1/conversations");
-  expect(conversations.map(({ gateway, user }) => `${gateway} ${user}`)).toEqual(["demo ada", "demo bob"]);
+  expect(conversations.map(({ gateway, user }) => `${gateway} ${user}`)).toEqual(["demo bob", "demo bob", "demo ada"]);
+  expect(conversations[0].title).toBe("again");
 });

@@ -49,7 +49,9 @@ const EXTENSION = moduleOf(
   'import { appendFileSync } from "node:fs";',
 );
 
-test("opencode finishes a task with an extension's tool, obeys its guard, and resumes a session", async ({ box }) => {
+test("opencode finishes a task with an extension's tool, obeys its guard, resumes a session, and chats", async ({
+  box,
+}) => {
   const model = await mockModel((results, messages) => {
     const said = JSON.stringify(messages);
     if (said.includes("Which file?")) return said.includes("Touch it.") ? "forbidden.txt" : "I do not recall.";
@@ -90,5 +92,9 @@ test("opencode finishes a task with an extension's tool, obeys its guard, and re
 
   const resumed = await run("exec", "Which file?", "--resume", refused.run_id);
   expect(resumed.jobs[0].output).toBe("forbidden.txt");
+
+  const chat = (stdin, ...args) => box.extctl("chat", ...FULL, ...args, { env: { ...env, LANG: "C" }, stdin });
+  expect((await chat("Touch it.\n")).stderr).toContain("[Run touch forbidden.txt] (refused: Not that file.)");
+  expect(await chat("Which file?\n", "--continue")).toMatchObject({ code: 0, stdout: "forbidden.txt\n" });
   expect(model.strays).toEqual([]);
 });
