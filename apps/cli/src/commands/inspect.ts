@@ -106,7 +106,7 @@ function printDetail(detail: ExtensionDetail): void {
   stdout.fields([
     ["state", styledState(detail.state)],
     ["reason", detail.reason],
-    ["kind", detail.style ? `${detail.format} (${detail.style})` : detail.format],
+    ["format", detail.style ? `${detail.format} (${detail.style})` : detail.format],
     ["author", detail.author],
     ["web", detail.webURL],
     ["layer", detail.layer],

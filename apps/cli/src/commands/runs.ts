@@ -56,7 +56,7 @@ export function addRunsCommand(program: Command, session: Session): void {
   runs
     .command("cancel")
     .description("End a run, its agents and the runs that it started")
-    .argument("<id>")
+    .argument("<id>", "the run")
     .action(async (id: string) => {
       const run = await client().request("POST /v1/runs/:id/cancel", { params: { id } });
       session.show(run, ({ status }) => stdout.line(`Run ${id} ${status}.`));

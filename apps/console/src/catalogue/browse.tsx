@@ -2,7 +2,7 @@ import type { ImageKind, SearchHit } from "@extd/protocol/api/marketplaces";
 import { useState } from "preact/hooks";
 import { useQuery } from "../daemon/query.ts";
 import { Button, Search } from "../ui/controls.tsx";
-import { Badge, Callout, Empty, hueOf, Logo, Pending } from "../ui/display.tsx";
+import { Artwork, Badge, Callout, Empty, Pending } from "../ui/display.tsx";
 import { Prose } from "../ui/text.tsx";
 import { count } from "../ui/words.ts";
 import type { PartProps } from "./errand.ts";
@@ -60,8 +60,8 @@ function Card({ hit, begin }: { hit: SearchHit } & Pick<PartProps, "begin">) {
   const target = locked && { name: locked.name, project: locked.project };
   return (
     <article class="card" aria-label={name}>
-      {banner ? <img class="banner" src={banner} alt="" /> : <div class="banner" style={{ "--hue": hueOf(name) }} />}
-      <Logo name={name} url={logo} />
+      <Artwork kind="banner" name={name} url={banner} />
+      <Artwork kind="logo" name={name} url={logo} />
       <h2>{name}</h2>
       <small>{[marketplace, version, category ?? tags[0]].filter(Boolean).join(" · ")}</small>
       <p>{problem ? <Prose text={problem} /> : description}</p>

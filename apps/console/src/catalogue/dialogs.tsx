@@ -5,6 +5,7 @@ import { Progress } from "../daemon/progress.tsx";
 import { useQuery } from "../daemon/query.ts";
 import { type Field, optionField } from "../forms/fields.ts";
 import { Form } from "../forms/form.tsx";
+import { addressOf } from "../place.ts";
 import { Button, Check, Dialog } from "../ui/controls.tsx";
 import { Callout, Evidence, Facts, Problem, Section } from "../ui/display.tsx";
 import { report } from "../ui/toasts.tsx";
@@ -27,12 +28,14 @@ interface Closable {
 
 export function InstallDialog({ source: given, onClose }: { source: string | undefined } & Closable) {
   const { client } = useLink();
-  const [source, setSource] = useState(given);
+  // An object, so that submitting the same source again is another try.
+  const [wanted, setWanted] = useState({ source: given });
+  const { source } = wanted;
   const [project, setProject] = useState(false);
   const { data: preview, error } = useQuery(
     async (_, signal) =>
       source ? client.request("POST /v1/install/preview", { body: { source, project }, signal }) : undefined,
-    { inputs: [source, project] },
+    { inputs: [wanted, project] },
   );
 
   async function install(set: Record<string, unknown>): Promise<void> {
@@ -40,12 +43,19 @@ export function InstallDialog({ source: given, onClose }: { source: string | und
     const result = await client.request("POST /v1/install", { body: { source, project, set, digest: preview.digest } });
     report(`Installed ${result.name}.`, result);
     onClose();
+    // A script declares its options by running, so the preview could not ask for them.
+    const waiting = result.changes.find(({ state }) => state === "needs-config");
+    if (waiting) location.hash = addressOf("extensions", waiting.name, "options");
   }
 
   return (
     <Dialog title={preview ? `Install ${preview.name}` : "Install an extension"} onClose={onClose}>
       {!given && !preview && (
-        <Form fields={[SOURCE]} submit="Continue" onSubmit={(values) => setSource(String(values.source).trim())} />
+        <Form
+          fields={[SOURCE]}
+          submit="Continue"
+          onSubmit={(values) => setWanted({ source: String(values.source).trim() })}
+        />
       )}
       <Problem error={error} />
       {source && !preview && !error && <Progress text="Fetching…" />}
@@ -144,7 +154,7 @@ function missingFields({ options, missing }: InstallPreview): Field[] {
 }
 
 function Preview({ preview }: { preview: InstallPreview }) {
-  const { description, version, format, source, commit, runs, replaces, warnings } = preview;
+  const { description, version, format, source, subdir, commit, runs, replaces, warnings } = preview;
   const was = replaces?.version && replaces.version !== version ? `${replaces.version} → ` : "";
   const differences = [
     ...(replaces?.removed ?? []).map((line) => `- ${line}`),
@@ -159,6 +169,7 @@ function Preview({ preview }: { preview: InstallPreview }) {
           ["Version", version && was + version],
           ["Format", format],
           ["Source", spelledOut(shortPath(source))],
+          ["Folder", subdir && spelledOut(subdir)],
           ["Commit", commit?.slice(0, 12)],
           ["Replaces", replaces && replaces.source !== source && spelledOut(replaces.source)],
         ]}

@@ -16,6 +16,12 @@ function drawAll(tokens: readonly Token[]): ComponentChild[] {
   return (tokens as MarkedToken[]).map(draw);
 }
 
+function plainText(tokens: readonly Token[]): string {
+  return tokens
+    .map((token) => ("tokens" in token && token.tokens ? plainText(token.tokens) : "text" in token ? token.text : " "))
+    .join("");
+}
+
 function draw(token: MarkedToken): ComponentChild {
   switch (token.type) {
     case "paragraph":
@@ -41,7 +47,7 @@ function draw(token: MarkedToken): ComponentChild {
     case "table":
       return (
         <Table
-          columns={token.header.map(({ text }) => text)}
+          columns={token.header.map(({ tokens }) => plainText(tokens))}
           rows={token.rows.map((row) => row.map(({ tokens }) => drawAll(tokens)))}
         />
       );

@@ -55,6 +55,8 @@ export function useQuery<Data>(
       isLoading = false;
     };
     refresher.current = refresh;
+    // An earlier error was about other inputs, or another connection.
+    setResult((before) => (before.error ? { data: before.data } : before));
     void refresh();
     const unsubscribe = link.onEvent(({ kind }) => void (on?.test(kind) && refresh()));
     const timer = everyMs && setInterval(() => document.hidden || !link.state.value.online || refresh(), everyMs);

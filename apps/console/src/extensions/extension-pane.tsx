@@ -3,7 +3,7 @@ import { useLink } from "../daemon/link.ts";
 import { EXTENSION_EVENTS, useQuery } from "../daemon/query.ts";
 import { addressOf } from "../place.ts";
 import { Button, Tabs } from "../ui/controls.tsx";
-import { Badge, Callout, Logo, Pending, toneOf } from "../ui/display.tsx";
+import { Artwork, Badge, Callout, Pending, toneOf } from "../ui/display.tsx";
 import { report } from "../ui/toasts.tsx";
 import { LogPane } from "./log-pane.tsx";
 import { OptionsForm } from "./options-form.tsx";
@@ -35,7 +35,7 @@ export function ExtensionPane({ id, extension, tab = "overview", onReview }: Pan
   return (
     <article class="pane" aria-label={name}>
       <header>
-        <Logo name={name} url={images.data?.logo} />
+        <Artwork kind="logo" name={name} url={images.data?.logo} />
         <div class="pane-title">
           <h2>
             {name} <Badge state={state} />

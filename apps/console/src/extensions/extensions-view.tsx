@@ -5,7 +5,7 @@ import { useLink } from "../daemon/link.ts";
 import { EXTENSION_EVENTS, useQuery } from "../daemon/query.ts";
 import { addressOf, type Place } from "../place.ts";
 import { Button, Search } from "../ui/controls.tsx";
-import { Badge, Callout, Empty, Logo, Pending } from "../ui/display.tsx";
+import { Artwork, Badge, Callout, Empty, Pending } from "../ui/display.tsx";
 import { Item, Page, Split } from "../ui/layout.tsx";
 import { report } from "../ui/toasts.tsx";
 import { count, matches } from "../ui/words.ts";
@@ -26,6 +26,10 @@ const LAYER_TITLES: [Layer, string][] = [
 
 /** A shadowed extension shares its name with the one that replaces it. */
 const idOf = ({ state, name, path }: ExtensionSummary): string => (state === "shadowed" ? path : name);
+
+/** It is active, but its latest change or one of its servers has failed. */
+const isAiling = ({ state, reason, servers }: ExtensionSummary): boolean =>
+  state === "active" && (reason !== undefined || servers.some((server) => server.reason !== undefined));
 
 export function ExtensionsView({ item, tab }: Place) {
   const { client } = useLink();
@@ -125,9 +129,9 @@ function List({ extensions, shown }: Pick<ExtensionList, "extensions"> & { shown
             isCurrent={one === shown}
             title={one.name}
             subtitle={formatOf(one)}
-            before={<Logo name={one.name} />}
+            before={<Artwork kind="logo" name={one.name} />}
           >
-            <Badge state={one.state} tone={one.state === "active" && one.reason ? "warning" : undefined} />
+            <Badge state={one.state} tone={isAiling(one) ? "warning" : undefined} />
           </Item>
         </Fragment>
       ))}

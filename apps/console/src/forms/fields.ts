@@ -11,19 +11,32 @@ export interface Field extends Omit<FormField, "type"> {
   placeholder?: string | undefined;
 }
 
-/** What an input holds: text, a checkbox's state, or the ticked choices. */
+/** What an input holds: text, a checkbox's state, or the ticked choices. A list without choices has an item a line. */
 export type Draft = string | boolean | string[];
 
 const FLAT_TYPES: unknown[] = ["string", "number", "integer", "boolean"];
 
 /** What has no plain input, such as an object, is typed as JSON. */
 export function schemaFields(schema: Record<string, unknown>): Field[] {
-  const properties = isRecord(schema.properties) ? schema.properties : {};
-  return formFields(schema).map((field) => {
-    const property = properties[field.key];
-    const isFlat = field.choices || (isRecord(property) && FLAT_TYPES.includes(property.type));
+  const required = Array.isArray(schema.required) ? schema.required : [];
+  const properties = Object.fromEntries(
+    Object.entries(isRecord(schema.properties) ? schema.properties : {}).map(([key, raw]) => {
+      const property = isRecord(raw) ? raw : {};
+      return [key, required.includes(key) ? property : withoutNull(property)];
+    }),
+  );
+  return formFields({ properties, required }).map((field) => {
+    const { type, items } = properties[field.key] ?? {};
+    const isFlat = field.choices || FLAT_TYPES.includes(type) || (isRecord(items) && items.type === "string");
     return isFlat ? field : { ...field, type: "json" };
   });
+}
+
+/** Many servers declare each optional argument as "this or null". Leaving it blank does as well as null. */
+function withoutNull({ anyOf, ...property }: Record<string, unknown>): Record<string, unknown> {
+  const kinds = Array.isArray(anyOf) ? anyOf : [property.type].flat().map((type) => ({ type }));
+  const [kind, ...others] = kinds.filter(isRecord).filter(({ type }) => type !== "null");
+  return { ...property, ...(others.length === 0 ? kind : { anyOf }), default: property.default ?? undefined };
 }
 
 export function optionField(key: string, declaration: OptionDeclaration, value: unknown): Field {
@@ -32,15 +45,17 @@ export function optionField(key: string, declaration: OptionDeclaration, value: 
   const field = { key, title, description, required, default: value };
   if (sensitive) return { ...field, type: "string", secret: true, default: undefined };
   if (type === "json") return { ...field, type };
-  if (multiple && choices) return { ...field, type: "array", choices };
-  if (multiple) return { ...field, type: "string", placeholder: "Separate values with commas" };
+  if (multiple) return { ...field, type: "array", choices };
   if (type === "number" || type === "boolean") return { ...field, type, choices, min, max };
   return { ...field, type: "string", choices, placeholder: type === "string" ? undefined : `The path of a ${type}` };
 }
 
-export function firstDraft({ type, default: value }: Field): Draft {
+export function firstDraft({ type, choices, default: value }: Field): Draft {
   if (type === "boolean") return value === true || value === "true";
-  if (type === "array") return Array.isArray(value) ? value.map(String) : [];
+  if (type === "array") {
+    const items = [value ?? []].flat().map(String);
+    return choices ? items : items.join("\n");
+  }
   return type === "json" ? pretty(value) : String(value ?? "");
 }
 
@@ -65,6 +80,7 @@ function parse({ type, choices, required }: Field, draft: Draft): unknown {
   if (choices) return chosen(draft);
   if (type === "string") return draft;
   if (draft.trim() === "") return undefined;
+  if (type === "array") return draft.split("\n").filter((line) => line.trim() !== "");
   if (type !== "json") return Number(draft);
   try {
     return JSON.parse(draft);

@@ -73,9 +73,10 @@ function Control({ id, field, draft, problem, onChange }: InputProps) {
       </select>
     );
   }
-  if (type === "json" || multiline) {
+  if (type === "json" || type === "array" || multiline) {
+    const form = type === "json" ? "JSON" : type === "array" ? "One on each line" : undefined;
     const rows = Math.min(12, Math.max(multiline ? 5 : 2, draft.split("\n").length));
-    return <textarea {...text} class="mono" rows={rows} spellcheck={false} placeholder={multiline ? "" : "JSON"} />;
+    return <textarea {...text} class="mono" rows={rows} spellcheck={false} placeholder={form} />;
   }
   if (secret) return <input {...text} type="password" autocomplete="new-password" placeholder={placeholder} />;
   return <input {...text} type="text" autocomplete="off" spellcheck={false} placeholder={placeholder} />;

@@ -1,6 +1,7 @@
 import type { EventPayloads, HandlerReport, JournalEvent } from "@extd/protocol/api/events";
 import { UpdateText } from "@extd/protocol/update-text";
 import type { Tone } from "../ui/display.tsx";
+import { withoutName } from "../ui/words.ts";
 
 /** One line of a timeline. */
 export interface Row {
@@ -121,7 +122,9 @@ function lineOf({ kind, payload }: KnownEvent, job: string): Line {
     case "server.changed":
       return {
         actor: payload.extension,
-        text: payload.reason ?? `${payload.name === payload.extension ? "" : `${payload.name} `}is ${payload.state}`,
+        text:
+          withoutName(payload.extension, payload.reason ?? "") ||
+          `${payload.name === payload.extension ? "" : `${payload.name} `}is ${payload.state}`,
         tone: payload.reason ? "warning" : "neutral",
       };
     default: {

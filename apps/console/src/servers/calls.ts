@@ -1,4 +1,6 @@
-import type { EventPayloads } from "@extd/protocol/api/events";
+import type { EventPayloads, JournalEvent } from "@extd/protocol/api/events";
+import { useEffect, useState } from "preact/hooks";
+import { useLink } from "../daemon/link.ts";
 import { useQuery } from "../daemon/query.ts";
 import { duration } from "../ui/words.ts";
 
@@ -6,11 +8,21 @@ export const RECENT_CALLS = 500;
 
 export type Call = EventPayloads["tool.called"];
 
-/** The workspace's latest tool calls, from the journal. */
+/** The workspace's latest tool calls. Finding them may take a scan of the whole journal, so that is asked for once. */
 export function useCalls(): Call[] {
+  const link = useLink();
+  const [live, setLive] = useState<JournalEvent[]>([]);
+  useEffect(
+    () =>
+      link.onEvent(
+        (event) => event.kind === "tool.called" && setLive((before) => [...before, event].slice(-RECENT_CALLS)),
+      ),
+    [link],
+  );
   const query = { kinds: "tool.called", last: RECENT_CALLS };
-  const { data } = useQuery((client) => client.request("GET /v1/events", { query }), { on: /^tool\.called$/ });
-  return data?.events.map(({ payload }) => payload as Call) ?? [];
+  const { data } = useQuery((client) => client.request("GET /v1/events", { query }));
+  const events = data ? [...data.events, ...live.filter(({ seq }) => seq > data.seq)] : live;
+  return events.slice(-RECENT_CALLS).map(({ payload }) => payload as Call);
 }
 
 export function latencyOf(calls: readonly Call[]): { calls: string; median?: string; slow?: string } {

@@ -9,7 +9,7 @@ import { Badge, Busy, Callout, Empty, Pending, Problem, Section, Table, toneOf }
 import { Page } from "../ui/layout.tsx";
 import { WebLink } from "../ui/text.tsx";
 import { report, toast } from "../ui/toasts.tsx";
-import { homeFolder, megabytes, shortPath, span } from "../ui/words.ts";
+import { homeFolder, megabytes, shortPath, span, withoutName } from "../ui/words.ts";
 import { type Call, latencyOf, RECENT_CALLS, useCalls } from "./calls.ts";
 
 const MEASURE_MS = 3000;
@@ -93,7 +93,7 @@ export function ServersView() {
                   <Callout
                     key={labelOf(served)}
                     tone={toneOf(served.server.state)}
-                    text={`${labelOf(served)}: ${served.server.reason}`}
+                    text={`${labelOf(served)}: ${withoutName(labelOf(served), served.server.reason)}`}
                   />
                 ),
             )}

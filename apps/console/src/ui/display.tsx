@@ -1,5 +1,7 @@
+import type { ImageKind } from "@extd/protocol/api/marketplaces";
 import { explain } from "@extd/protocol/errors";
 import { type ComponentChildren, Fragment } from "preact";
+import { useState } from "preact/hooks";
 import { Icon, type IconName } from "./icon.tsx";
 import { Prose } from "./text.tsx";
 import { spelledOut, withShortPaths } from "./words.ts";
@@ -121,16 +123,17 @@ export function Evidence({ lines }: { lines: readonly string[] }) {
   );
 }
 
-/** A picture that came with an extension, or else its initial on a colour that its name picks. */
-export function Logo({ name, url }: { name: string; url?: string | undefined }) {
-  if (url) return <img class="logo" src={url} alt="" />;
+/** An image that came with an extension. Without one that can be drawn, a colour that its name picks stands in. */
+export function Artwork({ kind, name, url }: { kind: ImageKind; name: string; url?: string | undefined }) {
+  const [broken, setBroken] = useState<string>();
+  if (url && url !== broken) return <img class={kind} src={url} alt="" onError={() => setBroken(url)} />;
   return (
-    <span class="logo" style={{ "--hue": hueOf(name) }} aria-hidden="true">
-      {/[\p{L}\p{N}]/u.exec(name)?.[0].toUpperCase()}
+    <span class={kind} style={{ "--hue": hueOf(name) }} aria-hidden="true">
+      {kind === "logo" && /[\p{L}\p{N}]/u.exec(name)?.[0].toUpperCase()}
     </span>
   );
 }
 
-export function hueOf(name: string): number {
+function hueOf(name: string): number {
   return [...name].reduce((hue, character) => (hue * 31 + character.charCodeAt(0)) % 360, 0);
 }

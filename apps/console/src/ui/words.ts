@@ -12,6 +12,11 @@ export function shortPath(path: string): string {
   return home && `${path}/`.startsWith(`${home}/`) ? `~${path.slice(home.length)}` : path;
 }
 
+/** A reason often begins with the name of what it is about, which need not be said twice. */
+export function withoutName(name: string, reason: string): string {
+  return reason.startsWith(`${name} `) ? reason.slice(name.length + 1) : reason;
+}
+
 export function withShortPaths(text: string): string {
   return text.replace(/(?<=^|\s)\/\S+/g, shortPath);
 }
