@@ -10,7 +10,7 @@ import { follow, press, test, textOf } from "./browser.ts";
 const MARKUP = "<img src=x onerror=alert(1)>";
 
 test("a marketplace's plugin is installed, updated and removed, and its logo runs nothing", async ({ box, open }) => {
-  const metadata = { "agent-kit": { catalog: { logo: "./logo.svg" } } };
+  const metadata = { "agent-kit": { catalog: { logo: "./logo.svg", banner: "./banner.png" } } };
   const logo = `<svg xmlns="http://www.w3.org/2000/svg" width="8" height="8" onload="console.log('ran')"><image href="/v1/status"/></svg>`;
   const publish = (version) =>
     box.write({
@@ -19,7 +19,11 @@ test("a marketplace's plugin is installed, updated and removed, and its logo run
         owner: { name: "Acme" },
         plugins: [{ name: "notes", source: "./notes", description: MARKUP }],
       },
-      ...under("~/market/notes", { ...plugin("notes", { metadata, version }), "logo.svg": logo }),
+      ...under("~/market/notes", {
+        ...plugin("notes", { metadata, version }),
+        "logo.svg": logo,
+        "banner.png": "no image",
+      }),
     });
   publish("1.0.0");
   await box.start();
@@ -39,6 +43,7 @@ test("a marketplace's plugin is installed, updated and removed, and its logo run
   await expect.poll(textOf(dialog)).toContain("server.cjs");
   await press(dialog, "Install");
   await expect.poll(textOf(card)).toContain("installed");
+  expect(await card.locator("img").count()).toBe(1);
 
   publish("1.1.0");
   await follow(page, "Installed");
@@ -50,6 +55,17 @@ test("a marketplace's plugin is installed, updated and removed, and its logo run
   await press(dialog, "Remove");
   await page.getByText("Nothing is installed").waitFor();
   expect(logged).toEqual([]);
+
+  const needy = `import { BaseExtension } from "extd/sdk";
+    export default class extends BaseExtension { userConfig = { key: { required: true } } }`;
+  await press(page, "Install from a source");
+  await dialog.getByLabel("Source").fill(box.path("~/needy.ts"));
+  await press(dialog, "Continue");
+  await expect.poll(textOf(dialog)).toContain("does not exist");
+  box.write({ "~/needy.ts": needy });
+  await press(dialog, "Continue");
+  await press(dialog, "Install");
+  await page.getByRole("article", { name: "needy" }).getByLabel("key").waitFor();
 });
 
 test("a remote server is signed in to", async ({ box, open }) => {
@@ -73,13 +89,18 @@ test("of a long log and of 10,000 events only what is in view is drawn", async (
   const noisy = moduleOf("for (let line = 1; line <= 1000; line++) console.log('logged', line);");
   box.write({ "~/.extd/config.yml": agent.settings, "~/.extd/extensions/noisy.ts": noisy });
   await box.start();
-  await runToEnd(box, { mode: "exec", prompt_text: "Count." });
   const page = await open("extensions/noisy/log");
   await expect.poll(textOf(page.getByRole("log"))).toMatch(/logged 1000$/);
   expect(await page.locator(".log-line").count()).toBeLessThan(150);
 
   await follow(page, "Runs");
   const timeline = page.getByLabel("Timeline");
+  await runToEnd(box, { mode: "exec", prompt_text: "Count." });
+  await timeline.getByText("run.completed").waitFor();
+  await page.getByLabel("Filter events").fill("agent line");
+  await page.getByText("10,000 rows").waitFor();
+
+  await page.reload();
   await timeline.getByText("run.completed").waitFor();
   expect(await textOf(timeline)()).toContain("line 10000");
   expect(await timeline.getByRole("button").count()).toBeLessThan(150);

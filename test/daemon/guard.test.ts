@@ -14,7 +14,8 @@ const signedIn = (headers) => ({ authorization: `Bearer ${box.token}`, ...header
 const port = () => new URL(box.url).port;
 
 test("the port with the token serves what the socket serves without", async () => {
-  const remote = connect({ url: box.url, token: box.token });
+  const remote = connect({ url: `${box.url}/`, token: box.token });
+  (await remote.events({}, () => {})).close();
   expect(await remote.request("GET /v1/status")).toEqual(await box.client.request("GET /v1/status"));
   expect(await statusOf("GET /v1/events", signedIn(UPGRADE))).toBe(101);
   expect(await statusOf("GET /v1/status", signedIn({ host: `localhost:${port()}`, origin: box.url }))).toBe(200);

@@ -108,6 +108,7 @@ describe("a question", () => {
   test("goes to the client whose request caused it, and to no other", async ({ box }) => {
     await serveCall(box, ask);
     const heard = [];
+    const replaced = await box.client.attend({});
     await box.client.attend({
       onNotice: (...message) => heard.push(message),
       onQuestion: async (asked, from) => {
@@ -115,6 +116,8 @@ describe("a question", () => {
         return { action: "accept", value: "blue" };
       },
     });
+    replaced.close();
+    await replaced.closed;
     expect(await call(box.homeClient)).toEqual({ action: "decline" });
     expect(await call(box.client)).toEqual({ action: "accept", value: "blue" });
     expect(heard).toEqual([

@@ -13,7 +13,9 @@ import { Entry } from "./entry.tsx";
 import { Talk } from "./talk.ts";
 
 export function ChatView({ isShown }: { isShown: boolean }) {
-  const { client } = useLink();
+  const link = useLink();
+  const { client } = link;
+  const { online } = useStore(link.state);
   const [wanted, setWanted] = useState<{ id?: string }>({});
   const talk = useMemo(() => new Talk(client, wanted.id), [client, wanted]);
   useEffect(() => () => talk.close(), [talk]);
@@ -79,7 +81,7 @@ export function ChatView({ isShown }: { isShown: boolean }) {
               <QuestionForm asked={asked} />
             </section>
           ) : (
-            (state?.busy || progress) && <Busy text={progress ?? "Working…"} />
+            online && (state?.busy || progress) && <Busy text={progress ?? "Working…"} />
           )}
         </div>
         {state && <Composer talk={talk} state={state} isShown={isShown} isAsking={asked !== undefined} />}

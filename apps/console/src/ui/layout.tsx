@@ -30,7 +30,7 @@ interface SplitProps {
   children: ComponentChildren;
 }
 
-/** A list beside the details of one of its items. The arrow keys move through the list. */
+/** A list beside the details of one of its items. The arrow keys move through the list, and Tab moves past it. */
 export function Split({ list, chosen, back, children }: SplitProps) {
   const detail = useRef<HTMLDivElement>(null);
   useEffect(() => detail.current?.scrollTo(0, 0), [chosen]);
@@ -68,7 +68,7 @@ interface ItemProps {
 
 export function Item({ href, isCurrent, title, subtitle, before, children }: ItemProps) {
   return (
-    <a class="item" href={href} aria-current={isCurrent}>
+    <a class="item" href={href} aria-current={isCurrent} tabIndex={isCurrent ? 0 : -1}>
       {before}
       <span class="item-text">
         <strong>{title}</strong>

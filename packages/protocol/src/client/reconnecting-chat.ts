@@ -71,7 +71,11 @@ export class ReconnectingChat {
     const { listener } = this;
     let isFirst = true;
     return {
-      ...listener,
+      // Not spread, which would lose the methods of a class's instance.
+      onEntry: listener.onEntry?.bind(listener),
+      onState: listener.onState?.bind(listener),
+      onNotice: listener.onNotice?.bind(listener),
+      onQuestion: listener.onQuestion?.bind(listener),
       onOpened(conversation, entries) {
         const isBack = isFirst && conversation.id === lost.conversation.id;
         isFirst = false;

@@ -9,3 +9,4 @@ export type { Attendant } from "./attendant.ts";
 export type { Chat, ChatListener } from "./chat.ts";
 export type { Client, RequestOptions } from "./client.ts";
 export type { Stream } from "./connection.ts";
+export { ReconnectingChat, type ReconnectingListener } from "./reconnecting-chat.ts";
