@@ -5,7 +5,16 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
 }
 
 export function sameJson(a: unknown, b: unknown): boolean {
-  return a === b || JSON.stringify(a) === JSON.stringify(b);
+  return isCopy(a, b) || JSON.stringify(a) === JSON.stringify(b);
+}
+
+/** Recognises an untouched `copyJson` without reading its strings, however long they are. */
+function isCopy(a: unknown, b: unknown): boolean {
+  if (a === b) return true;
+  if (Array.isArray(a)) return Array.isArray(b) && a.length === b.length && a.every((item, at) => isCopy(item, b[at]));
+  if (!isRecord(a) || !isRecord(b) || a.constructor !== Object || b.constructor !== Object) return false;
+  const [keys, others] = [Object.keys(a), Object.keys(b)];
+  return keys.length === others.length && keys.every((key, at) => key === others[at] && isCopy(a[key], b[key]));
 }
 
 /** A deep copy of parsed JSON. Strings are shared, which makes it far cheaper than `structuredClone`. */

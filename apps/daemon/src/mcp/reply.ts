@@ -1,15 +1,29 @@
 import type { OutgoingHttpHeaders, ServerResponse } from "node:http";
 import { LIMITS } from "@extd/protocol/limits";
 
-const KEEP_ALIVE_MS = 15_000;
+const KEEP_ALIVE_MS = 10_000;
 
 /** The response to one HTTP request: plain JSON, unless something must be said before the result or that is slow. */
 export class Reply {
+  /** One timer serves them all, since a timer for each would be a good part of a call's cost. */
+  static readonly #unfinished = new Set<Reply>();
+  static #keepAlive: NodeJS.Timeout | undefined;
+
   readonly headers: OutgoingHttpHeaders = {};
-  readonly #keepAlive = setInterval(() => this.#write(": waiting\n\n"), KEEP_ALIVE_MS).unref();
+  #isSlow = false;
 
   constructor(private readonly response: ServerResponse) {
-    this.onClose(() => clearInterval(this.#keepAlive));
+    Reply.#unfinished.add(this);
+    Reply.#keepAlive ??= setTimeout(Reply.#keepAllAlive, KEEP_ALIVE_MS).unref();
+  }
+
+  static #keepAllAlive(): void {
+    for (const reply of Reply.#unfinished) {
+      if (!reply.isOpen) Reply.#unfinished.delete(reply);
+      else if (reply.#isSlow) reply.#write(": waiting\n\n");
+      reply.#isSlow = true;
+    }
+    Reply.#keepAlive = Reply.#unfinished.size > 0 ? Reply.#keepAlive?.refresh() : undefined;
   }
 
   get isOpen(): boolean {
@@ -38,6 +52,7 @@ export class Reply {
 
   /** Ends it with these responses. With none, a request that was cancelled gets an empty stream. */
   finish(body: object | object[] | undefined, status = 200): void {
+    Reply.#unfinished.delete(this);
     if (!this.isOpen) return;
     if (this.response.headersSent || body === undefined) {
       this.open();
@@ -51,6 +66,7 @@ export class Reply {
 
   /** For what needs no answer. */
   acknowledge(status = 202): void {
+    Reply.#unfinished.delete(this);
     this.response.writeHead(status, { "content-length": 0 }).end();
   }
 

@@ -137,9 +137,10 @@ export class Lease implements Server, Tenant {
     const call: Call = { from, subject, caller, root: this.root, ending };
     const round = (next: Fields): Promise<Fields> =>
       this.#withConnection((connection) => {
+        const reply = connection.call(method, next, call);
         // The time that a start takes has a limit of its own.
         timer ??= setTimeout(() => ending.abort(late()), callMs).unref();
-        return connection.call(method, next, call);
+        return reply;
       });
     try {
       let result = await round(params);

@@ -4,6 +4,8 @@ import type { Database } from "./database.ts";
 
 /** One write per event costs about a quarter of the daemon's call rate, so events are written in batches. */
 const BATCH_MS = 10;
+/** A batch also has a price of its own, in the commit and in waking the watcher of the home folder. */
+const BATCH_SPACING_MS = 50;
 const RETRY_MS = 1000;
 const PAGE_ROWS = 500;
 
@@ -35,6 +37,7 @@ export class Journal {
   #unwritten: StoredEvent[] = [];
   #written: number;
   #timer: NodeJS.Timeout | undefined;
+  #lastBatchAt = Number.NEGATIVE_INFINITY;
   #closed = false;
 
   constructor(
@@ -65,7 +68,10 @@ export class Journal {
     if (this.#closed || this.#unwritten.length >= this.retained() * 10) return this.#written;
     const seq = this.#written + this.#unwritten.length + 1;
     this.#unwritten.push(toStored({ seq, ts: new Date().toISOString(), kind, workspace, run_id: runId, payload }));
-    this.#timer ??= setTimeout(() => this.#flush(), BATCH_MS);
+    this.#timer ??= setTimeout(
+      () => this.#flush(),
+      Math.max(BATCH_MS, Math.round(this.#lastBatchAt + BATCH_SPACING_MS - performance.now())),
+    );
     return seq;
   }
 
@@ -123,6 +129,7 @@ export class Journal {
       return;
     }
     this.#unwritten = [];
+    this.#lastBatchAt = performance.now();
     this.#written += events.length;
     for (const listener of this.#listeners) listener(events);
   }
