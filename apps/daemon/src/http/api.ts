@@ -75,7 +75,9 @@ export async function createApi(services: Services, token: string, routes: reado
   app.removeAllContentTypeParsers();
   app.addContentTypeParser("*", { parseAs: "buffer" }, parseJson);
   app.setErrorHandler(replyWithError);
-  app.setNotFoundHandler((request, reply) => replyWithError(unknownRoute(request), request, reply));
+  app.setNotFoundHandler(async (request) => {
+    throw await unknownRoute(request);
+  });
 
   const route = createRouter(app, services);
   for (const register of routes) register({ route, services, app, tickets, consoleAccess, status });

@@ -1,6 +1,5 @@
 import { ERROR_STATUS, ExtdError, messageOf, storageErrorOf, systemCodeOf } from "@extd/protocol/errors";
 import { describeLimit } from "@extd/protocol/limits";
-import { ROUTES } from "@extd/protocol/routes";
 import { closestName } from "@extd/protocol/suggest";
 import type { FastifyReply, FastifyRequest } from "fastify";
 import type { Foundation } from "../services.ts";
@@ -28,7 +27,8 @@ export function unexpectedError(thrown: unknown): ExtdError {
   return new ExtdError("internal", `Unexpected error: ${messageOf(thrown)}`, "`extd logs` has the details.");
 }
 
-export function unknownRoute({ method, url }: FastifyRequest): ExtdError {
+export async function unknownRoute({ method, url }: FastifyRequest): Promise<ExtdError> {
+  const { ROUTES } = await import("@extd/protocol/routes");
   const asked = `${method} ${url.split("?")[0]}`;
   const closest = closestName(asked, Object.keys(ROUTES));
   const hint = closest ? `Did you mean ${closest}?` : "GET /v1/openapi.json describes every route.";

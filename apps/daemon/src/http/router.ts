@@ -3,16 +3,7 @@ import type { Grant } from "@extd/core/access/tokens";
 import type { Caller } from "@extd/core/extension/caller";
 import type { Workspace } from "@extd/core/workspace/workspace";
 import { ExtdError } from "@extd/protocol/errors";
-import {
-  ROUTES,
-  type Route,
-  type RouteBody,
-  type RouteDefinition,
-  type RouteParams,
-  type RouteQuery,
-  type RouteReply,
-  WorkspaceQuery,
-} from "@extd/protocol/routes";
+import type { Route, RouteBody, RouteDefinition, RouteParams, RouteQuery, RouteReply, WorkspaceQuery } from "@extd/protocol/routes";
 import { describeIssues } from "@extd/protocol/validation";
 import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import type { WebSocket } from "ws";
@@ -49,17 +40,17 @@ export type Router = <R extends Route>(
 export function createRouter(app: FastifyInstance, { questions, workspaces }: Services): Router {
   return <R extends Route>(route: R, handler: Handler<R, RouteReply<R>>, upgrade?: Handler<R, Attach>) => {
     const [method = "", url = ""] = route.split(" ");
-    const definition: RouteDefinition = ROUTES[route];
-    const query = definition.query ? WorkspaceQuery.extend(definition.query.shape) : WorkspaceQuery;
+    let schemas: RequestSchemas | undefined;
 
     const serve = async <Result>(handle: Handler<R, Result>, request: FastifyRequest, reply: FastifyReply) => {
+      schemas ??= await schemasOf(route);
       let caller: Caller | undefined;
       const releases: (() => void)[] = [];
       const read: RouteRequest<R> = {
         params: request.params,
         grant: grantOf(request),
-        query: validate("query", query, request.query),
-        body: definition.body && validate("body", definition.body, request.body === undefined ? {} : request.body),
+        query: validate("query", schemas.query, request.query),
+        body: schemas.body && validate("body", schemas.body, request.body === undefined ? {} : request.body),
         get caller() {
           caller ??= questions.callerFor(request.headers["extd-client"]?.toString(), "api", disconnectSignal(reply));
           return caller;
@@ -81,6 +72,7 @@ export function createRouter(app: FastifyInstance, { questions, workspaces }: Se
     app.route({
       method,
       url,
+      exposeHeadRoute: false,
       handler: (request, reply) => serve(handler, request, reply),
       ...(upgrade && {
         preHandler: async (request, reply) => {
@@ -90,6 +82,18 @@ export function createRouter(app: FastifyInstance, { questions, workspaces }: Se
       }),
     });
   };
+}
+
+interface RequestSchemas {
+  query: z.ZodType;
+  body: z.ZodType | undefined;
+}
+
+/** Making every route's schemas would hold up the start, and a daemon that only serves MCP needs none. */
+async function schemasOf(route: Route): Promise<RequestSchemas> {
+  const { ROUTES, WorkspaceQuery } = await import("@extd/protocol/routes");
+  const { query, body }: RouteDefinition = ROUTES[route];
+  return { query: query ? WorkspaceQuery.extend(query.shape) : WorkspaceQuery, body };
 }
 
 /** Aborts when the client goes away before its reply is complete. */
