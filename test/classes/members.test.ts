@@ -95,12 +95,14 @@ test.concurrent("replies are data, a throw is a warning, and a failing status is
   expect,
 }) => {
   box.write({
+    "~/.extd/extensions/market.ts": classOf(`@Command size() { return "the market's"; }`),
     "~/.extd/extensions/shop.ts": classOf(`
       @Command pairs(context) { return context.reply().keyValues(new Map([["a", 1]]), "Pairs"); }
       @Command pick(context) { return context.reply().choose([{ label: "Yes", line: "/pairs" }]); }
       @Command async crash() { throw new Error("out of stock"); }
       @Command({ complete() { throw new Error("no list"); } }) odd() { return { kind: "grid" }; }
       @Command async sure(context) { return [context.hasUI, await context.ui.confirm("Sure?")].join(); }
+      @Command size(context) { return context.reply().choose(["big"]); }
       @Status broken() { throw new Error("no till"); }
       @Status stuck() { return new Promise(() => {}); }
       @Status fine() { return "open"; }
@@ -120,6 +122,10 @@ test.concurrent("replies are data, a throw is a warning, and a failing status is
     text: "Pairs\na: 1",
   });
   expect(await reply("/pick")).toMatchObject({ kind: "choose", choices: [{ label: "Yes", line: "/pairs" }] });
+  expect(await reply("/shop:size")).toMatchObject({
+    text: "big: /shop:size big",
+    choices: [{ line: "/shop:size big" }],
+  });
   expect(await reply("/crash")).toEqual({
     kind: "warn",
     text: expect.stringMatching(/^shop failed: out of stock \(.*shop\.ts:7\)$/),

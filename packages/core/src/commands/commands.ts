@@ -1,7 +1,9 @@
 import type { CommandRequest, CommandSummary, Completion, Reply, Transport } from "@extd/protocol/api/commands";
 import { parseLine } from "@extd/protocol/command-line";
 import { ExtdError, explain } from "@extd/protocol/errors";
+import { sameJson } from "@extd/protocol/json";
 import { wildcardMatcher } from "@extd/protocol/patterns";
+import { ReplyBuilder } from "@extd/protocol/replies";
 import { unknownName } from "@extd/protocol/suggest";
 import type { Caller } from "../extension/caller.ts";
 import type { Command } from "../extension/contributions.ts";
@@ -82,13 +84,27 @@ export async function completeLine(
 export async function replyOrWarning(
   workspace: WorkspaceView,
   extension: string,
-  reply: Promise<Reply>,
+  pending: Promise<Reply>,
 ): Promise<Reply> {
   try {
-    return await reply;
+    const reply = await pending;
+    if (reply.kind !== "choose") return reply;
+    const own = reply.choices.map(({ label, line }) => ({
+      label,
+      line: preferringOwn(workspace.generation, extension, line),
+    }));
+    return sameJson(own, reply.choices) ? reply : new ReplyBuilder().choose(own, reply.title);
   } catch (error) {
     return warning(workspace.environment.secrets.redact(`${extension} failed: ${explain(error)}`));
   }
+}
+
+/** A key or a choice means its own extension's command, also when another extension holds the short name. */
+export function preferringOwn({ commands }: Generation, extension: string, line: string): string {
+  return line.replace(/[^\s/]\S*/, (name) => {
+    const own = commands.get(qualifiedName(extension, name));
+    return own && own.value !== commands.get(name)?.value ? own.name : name;
+  });
 }
 
 /** A gateway speaks for other people, so it reaches only what the config allows, and never the user's own commands. */

@@ -2,10 +2,9 @@ import type { KeySummary, Reply } from "@extd/protocol/api/commands";
 import { unknownName } from "@extd/protocol/suggest";
 import type { Caller } from "../extension/caller.ts";
 import type { KeyAction } from "../extension/contributions.ts";
-import type { Generation, Member, Offer } from "../workspace/generation.ts";
-import { qualifiedName } from "../workspace/names.ts";
+import type { Generation, Offer } from "../workspace/generation.ts";
 import type { WorkspaceView } from "../workspace/workspace.ts";
-import { replyOrWarning, runCommand } from "./commands.ts";
+import { preferringOwn, replyOrWarning, runCommand } from "./commands.ts";
 
 export function listKeys(generation: Generation): KeySummary[] {
   const bound = [...generation.keys.values()];
@@ -29,15 +28,7 @@ export async function runKeyAction(workspace: WorkspaceView, name: string, calle
   };
   const [{ owner, value }] = pick(workspace.generation);
   if (value.line !== undefined) {
-    return runCommand(workspace, { line: preferringOwn(workspace.generation, owner, value.line) }, caller);
+    return runCommand(workspace, { line: preferringOwn(workspace.generation, owner.name, value.line) }, caller);
   }
   return workspace.use(pick, ([{ owner, value }]) => replyOrWarning(workspace, owner.name, value.run(caller)));
-}
-
-/** A key means its own extension's command, also when another extension holds the short name. */
-function preferringOwn({ commands }: Generation, owner: Member, line: string): string {
-  return line.replace(/[^\s/]\S*/, (name) => {
-    const own = commands.get(qualifiedName(owner.name, name));
-    return own && own.value !== commands.get(name)?.value ? own.name : name;
-  });
 }
