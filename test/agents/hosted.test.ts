@@ -45,7 +45,7 @@ test("a session's token reaches /mcp of its workspace, nothing else, and ends wi
   const impostor = { Stdio: { Name: "extd", Command: "impostor", Args: [], Env: {} } };
   const hosted = await start({ mcpServers: [impostor] });
   expect((await hosted.turn("hi")).reply).toBe("I hold Bearer [secret], and in pieces Bearer [secret]");
-  expect(JSON.stringify(seen)).not.toContain("extd_limited");
+  expect(JSON.stringify(seen)).not.toMatch(/extd_limited|Bearer ext|d_limited/);
 
   const [server, ...others] = agent.turns()[0].mcpServers;
   expect([server.url, others]).toEqual([`${url}/mcp`, []]);

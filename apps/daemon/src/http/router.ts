@@ -3,7 +3,15 @@ import type { Grant } from "@extd/core/access/tokens";
 import type { Caller } from "@extd/core/extension/caller";
 import type { Workspace } from "@extd/core/workspace/workspace";
 import { ExtdError } from "@extd/protocol/errors";
-import type { Route, RouteBody, RouteDefinition, RouteParams, RouteQuery, RouteReply, WorkspaceQuery } from "@extd/protocol/routes";
+import type {
+  Route,
+  RouteBody,
+  RouteDefinition,
+  RouteParams,
+  RouteQuery,
+  RouteReply,
+  WorkspaceQuery,
+} from "@extd/protocol/routes";
 import { describeIssues } from "@extd/protocol/validation";
 import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import type { WebSocket } from "ws";

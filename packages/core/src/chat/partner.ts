@@ -79,7 +79,7 @@ export class Partner {
     this.#transcript = undefined;
     this.#summarizing = true;
     try {
-      const { reason, reply } = await agent.aside([recap, SUMMARIZE, instructions].filter(Boolean).join("\n\n"), {
+      const { reason, reply } = await agent.prompt([recap, SUMMARIZE, instructions].filter(Boolean).join("\n\n"), {
         signal,
       });
       if (reason !== "end_turn" || !reply) return undefined;

@@ -54,7 +54,7 @@ export const MIGRATIONS: readonly string[] = [
     label TEXT NOT NULL
   ) STRICT;
 
-  -- What each MCP server last reported, so that it can be listed without being started. "key" is a keyed hash.
+  -- What each MCP server last reported, so that it can be listed without being started. Both keys are keyed hashes.
   CREATE TABLE server_catalogues (
     launch TEXT PRIMARY KEY,
     server TEXT NOT NULL,

@@ -63,6 +63,17 @@ export class Secrets {
   readonly redact = (text: string): string =>
     this.#hidden.reduce((redacted, secret) => redacted.replaceAll(secret, "[secret]"), text);
 
+  /** How many of the text's last characters would be a secret if more followed. */
+  unfinishedAtEndOf(text: string): number {
+    let longest = 0;
+    for (const secret of this.#hidden) {
+      let start = text.indexOf(secret.charAt(0), text.length - secret.length + 1);
+      while (start !== -1 && !secret.startsWith(text.slice(start))) start = text.indexOf(secret.charAt(0), start + 1);
+      if (start !== -1) longest = Math.max(longest, text.length - start);
+    }
+    return longest;
+  }
+
   #remember(file: string, values: SecretValues): SecretValues {
     for (const value of Object.values(values)) this.hide(value);
     this.#byFile.set(file, values);

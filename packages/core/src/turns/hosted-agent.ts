@@ -14,6 +14,7 @@ import type { WorkspaceView } from "../workspace/workspace.ts";
 import { modelNamed } from "./choose-agent.ts";
 import { type AgentServices, ownServer, SERVER_NAME, variablesOf } from "./endpoint.ts";
 import { type Access, Permissions, type Refusal } from "./permissions.ts";
+import { isTextPiece, StreamedText } from "./streamed-text.ts";
 
 type Passed = "agent" | "env" | "model" | "effort" | "addDirs" | "resume" | "signal";
 
@@ -62,6 +63,7 @@ export class TurnRefused extends ExtdError {
 export class HostedAgent {
   readonly #scope: Scope;
   readonly #permissions: Permissions;
+  readonly #streamed: StreamedText;
   readonly #caller: { -readonly [Key in keyof Caller]: Caller[Key] };
   #session!: AgentSession;
   #observed: Promise<unknown> = Promise.resolve();
@@ -83,6 +85,7 @@ export class HostedAgent {
       },
     };
     this.#permissions = new Permissions(agent.name, workspace, this.#caller, access);
+    this.#streamed = new StreamedText(workspace.environment.secrets, (piece) => this.#report(piece, undefined));
   }
 
   /** Resolves once the agent has its session. Whoever starts one must close it. */
@@ -130,10 +133,8 @@ export class HostedAgent {
       }
 
       for (let followUps = 0; ; followUps++) {
-        this.#reply = "";
-        const stop = await this.#session.prompt(prompt, options);
+        const { reply, ...stop } = await this.prompt(prompt, options);
         await this.#observed;
-        const reply = this.#finishedReply();
         replies.push(reply);
         usage = addUsage(usage, stop.usage);
         const status = stop.reason === "end_turn" ? "completed" : stop.reason;
@@ -154,11 +155,11 @@ export class HostedAgent {
     }
   }
 
-  /** A prompt of extd's own, which is no turn to the hooks. */
-  async aside(text: string, options: PromptOptions): Promise<Turn> {
+  /** One prompt without the turn hooks, as for one of extd's own. */
+  async prompt(text: string, options: PromptOptions): Promise<Turn> {
     this.#reply = "";
-    const stop = await this.#session.prompt(text, options);
-    return { ...stop, reply: this.#finishedReply() };
+    const stop = await this.#session.prompt(text, options).finally(() => this.#streamed.release());
+    return { ...stop, reply: this.request.workspace.environment.secrets.redact(this.#reply.trim()) };
   }
 
   /** Ends the process and its token. */
@@ -196,13 +197,18 @@ export class HostedAgent {
         else this.#caller.notify(agent.name, { kind: "message", level: "warning", text });
       },
       onLog: log,
-      onUpdate: (update, call) => this.#onUpdate(update, call),
+      onUpdate: (update, call) => {
+        if (isTextPiece(update)) return this.#streamed.add(update);
+        this.#streamed.release();
+        this.#report(update, call);
+      },
       onCallFinished: (call) => {
         // It throws only when the caller has given up or the workspace has closed.
         const observe = () => this.#permissions.observe(withoutSecrets(call, redact));
         this.#observed = this.#observed.then(observe).catch(() => {});
       },
       mayProceed: async (request) => {
+        this.#streamed.release();
         const refusal = await this.#permissions.refusalOf(request);
         if (refusal) this.request.onRefusal(withoutSecrets(refusal, redact));
         return !refusal;
@@ -212,12 +218,7 @@ export class HostedAgent {
     this.#caller.sessionId ??= this.#session.id;
   }
 
-  /** Redacted as a whole, since a model streams a secret in pieces. */
-  #finishedReply(): string {
-    return this.request.workspace.environment.secrets.redact(this.#reply.trim());
-  }
-
-  #onUpdate(raw: AcpUpdate, call: AgentToolCall | undefined): void {
+  #report(raw: AcpUpdate, call: AgentToolCall | undefined): void {
     const { redact } = this.request.workspace.environment.secrets;
     if (raw.sessionUpdate === "usage_update") this.request.onContext?.({ used: raw.used, size: raw.size });
     const update = toSessionUpdate(raw, call);
