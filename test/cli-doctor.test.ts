@@ -26,6 +26,7 @@ describe.concurrent("extctl doctor", () => {
       [join(path, "extra")]: "",
       "~/.extd/config.yml": { mcpServers, options: { ghots: {}, elsewhere: {} } },
       ".extd/extensions.lock.json": "{",
+      ".extd/config.yml": { disable: ["keyed"] },
     });
     box.write({
       "~/.extd/extensions/unbuilt/extension.toml": `
@@ -40,6 +41,7 @@ describe.concurrent("extctl doctor", () => {
     expect(code).toBe(1);
     expect(findings).toMatchObject({
       config: [
+        { level: "warning", fix: "Run `extctl trust @config`." },
         { level: "error", message: saying("extensions.lock.json:1") },
         { level: "warning", fix: saying('"ghost"') },
       ],

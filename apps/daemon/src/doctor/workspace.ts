@@ -8,20 +8,22 @@ import { listExtensions } from "@extd/core/workspace/describe";
 import type { Workspace } from "@extd/core/workspace/workspace";
 import type { Check, Finding } from "@extd/protocol/api/doctor";
 import type { ExtensionState, ExtensionSummary, ServerState } from "@extd/protocol/api/extensions";
+import { CONFIG_TRUST_NAME } from "@extd/protocol/api/trust";
 import { closestName } from "@extd/protocol/suggest";
 
 type Advice = Pick<Finding, "level" | "fix">;
 
 export function checkConfig(workspace: Workspace): Check {
+  const review = `\`extctl trust ${CONFIG_TRUST_NAME}\``;
   const findings = listExtensions(workspace)
     .errors.filter(({ extension }) => extension === undefined)
-    .map(
-      ({ path, error }): Finding => ({
-        level: "error",
-        message: error.includes(path) ? error : `${path}: ${error}`,
-        fix: `Correct ${basename(path)} and save it. No restart is needed.`,
-      }),
-    );
+    .map(({ path, error }): Finding => {
+      const message = error.includes(path) ? error : `${path}: ${error}`;
+      // An untrusted config is listed among the errors, though nothing in it is wrong.
+      return error.includes(review)
+        ? { level: "warning", message, fix: `Run ${review}.` }
+        : { level: "error", message, fix: `Correct ${basename(path)} and save it. No restart is needed.` };
+    });
   return {
     name: "config",
     summary: `as it applies in ${workspace.path}`,
