@@ -50,21 +50,37 @@ const chatApart = {
   setup: ({ onResolve }) => onResolve({ filter: /\/chat\/main\.ts$/ }, () => ({ path: "./chat.js", external: true })),
 };
 
-/** fastify and ws load these for servers and clients that the daemon never makes. */
-const builtinsOnFirstUse = {
+/** Loads these of Node's modules when they are first used, in the files that match `importers`. */
+const builtinsOnFirstUse = (names, importers) => ({
   name: "builtins-on-first-use",
   setup({ onResolve, onLoad }) {
-    onResolve({ filter: /^(node:)?(http2|https|tls|dns)$/ }, ({ path, importer }) =>
-      /node_modules.(fastify|ws)\b/.test(importer) ? { path, namespace: "lazy" } : undefined,
+    onResolve({ filter: new RegExp(`^(node:)?(${names.join("|")})$`) }, ({ path, importer, namespace }) =>
+      namespace === "file" && importers.test(importer) ? { path, namespace: "lazy" } : undefined,
     );
+    // As the prototype, because an import copies only the own properties.
     onLoad({ filter: /^/, namespace: "lazy" }, ({ path }) => ({
-      contents: `module.exports = new Proxy({}, { get: (_, name) => require("${path}")[name] });`,
+      contents: `module.exports = Object.create(new Proxy({}, { get: (_, name) => name === "__esModule" || require("${path}")[name] }));`,
     }));
+  },
+});
+
+/** fastify brings these for JSON Schema and for injected requests, neither of which the daemon uses. */
+const fastifyUnused = {
+  name: "fastify-unused",
+  setup({ onResolve, onLoad }) {
+    const filter = /^(@fastify\/(ajv|fast-json-stringify)-compiler|light-my-request|duplexify)$/;
+    onResolve({ filter }, ({ path }) => ({ path, namespace: "unused" }));
+    onLoad({ filter: /^/, namespace: "unused" }, () => ({ contents: "module.exports = undefined;" }));
   },
 };
 
 const bundles = [
-  bin("extd", "apps/daemon/src/bin.ts"),
+  {
+    ...bin("extd", "apps/daemon/src/bin.ts"),
+    // The daemon's own start waits for this program's.
+    plugins: [builtinsOnFirstUse(["crypto", "http"], /^/)],
+    minifyWhitespace: true,
+  },
   bin("extctl", "apps/cli/src/bin.ts"),
   { ...bin("extctl-main", "apps/cli/src/main.ts"), outExtension: {}, plugins: [chatApart] },
   bin("daemon", "apps/daemon/src/launcher.ts"),
@@ -72,7 +88,8 @@ const bundles = [
     ...bin("daemon-main", "apps/daemon/src/main.ts"),
     outExtension: {},
     external: common.external,
-    plugins: [builtinsOnFirstUse],
+    // fastify and ws load these for servers and clients that the daemon never makes.
+    plugins: [builtinsOnFirstUse(["http2", "https", "tls", "dns"], /node_modules.(fastify|ws)\b/), fastifyUnused],
     // Names stay for stack traces. `keepNames` would redefine each closure as it is made, a tenth of a call's cost.
     minifyWhitespace: true,
     minifySyntax: true,

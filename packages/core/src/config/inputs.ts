@@ -1,4 +1,4 @@
-import { type BigIntStats, readdirSync, readFileSync, statSync } from "node:fs";
+import { type BigIntStats, existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { systemCodeOf } from "@extd/protocol/errors";
 import { pacer } from "./pace.ts";
 
@@ -108,7 +108,7 @@ function statOf(path: string): BigIntStats | undefined {
 
 function namesIn(folder: string): string[] | undefined {
   try {
-    return readdirSync(folder).sort();
+    return existsSync(folder) ? readdirSync(folder).sort() : undefined;
   } catch {
     return undefined;
   }

@@ -86,7 +86,8 @@ export function isInside(folder: string, path: string): boolean {
 /** The real path, or the path as given if nothing is there. */
 export function realPathOf(path: string): string {
   try {
-    return realpathSync.native(path);
+    // Asking first is far cheaper than the error.
+    return existsSync(path) ? realpathSync.native(path) : path;
   } catch {
     return path;
   }
