@@ -1,4 +1,4 @@
-import type { StoredEvent } from "@extd/core/state/journal";
+import type { LiveEvent } from "@extd/core/state/journal";
 import type { EventPayloads } from "@extd/protocol/api/events";
 import { VERSION } from "@extd/protocol/version";
 import type { Services } from "./services.ts";
@@ -96,9 +96,9 @@ export class Metrics {
     ].join("");
   }
 
-  #count({ kind, json }: StoredEvent): void {
+  #count({ kind, payload: given }: LiveEvent): void {
     this.#events.add({ kind });
-    const payload = <Kind extends keyof EventPayloads>(_: Kind): EventPayloads[Kind] => JSON.parse(json).payload;
+    const payload = <Kind extends keyof EventPayloads>(_: Kind): EventPayloads[Kind] => given as EventPayloads[Kind];
     if (kind === "tool.called") {
       const { extension, tool, outcome, ms } = payload(kind);
       this.#calls.add({ extension, tool, outcome });

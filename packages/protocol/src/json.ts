@@ -36,5 +36,7 @@ export function mergeJson(base: unknown, over: unknown): unknown {
 /** Also true of data that holds itself, as a YAML alias can. */
 export function nestsTooDeeply(data: unknown, room: number = LIMITS.nestingDepth): boolean {
   if (typeof data !== "object" || data === null) return false;
-  return room === 0 || Object.values(data).some((inner) => nestsTooDeeply(inner, room - 1));
+  if (room === 0) return true;
+  for (const inner of Object.values(data)) if (nestsTooDeeply(inner, room - 1)) return true;
+  return false;
 }

@@ -54,6 +54,8 @@ export interface RpcRequestOptions {
 interface Waiter {
   resolve(result: unknown): void;
   reject(error: unknown): void;
+  signal: Abortable | undefined;
+  abort(): void;
 }
 
 /** One end of a JSON-RPC 2.0 conversation in lines. Both ends may ask, each with ids of its own. */
@@ -75,18 +77,16 @@ export class RpcPeer {
     if (this.#closedBy) return Promise.reject(this.#closedBy);
     if (signal?.aborted) return Promise.reject(signal.reason);
     const id = ++this.#lastId;
-    const reply = new Promise((resolve, reject) => {
+    return new Promise((resolve, reject) => {
       if (via) via({ jsonrpc: "2.0", id, method, params }).catch((error) => this.#takeWaiter(id)?.reject(error));
       else this.#send({ jsonrpc: "2.0", id, method, params });
-      this.#waiters.set(id, { resolve, reject });
+      const abort = (): void => {
+        this.#takeWaiter(id)?.reject(signal?.reason);
+        onAbort?.(id);
+      };
+      signal?.addEventListener("abort", abort);
+      this.#waiters.set(id, { resolve, reject, signal, abort });
     });
-    if (!signal) return reply;
-    const abort = (): void => {
-      this.#takeWaiter(id)?.reject(signal.reason);
-      onAbort?.(id);
-    };
-    signal.addEventListener("abort", abort);
-    return reply.finally(() => signal.removeEventListener("abort", abort));
   }
 
   notify(method: string, params: unknown): void {
@@ -119,8 +119,7 @@ export class RpcPeer {
   /** Fails every pending and later request with `reason`. */
   close(reason: Error): void {
     this.#closedBy ??= reason;
-    for (const waiter of this.#waiters.values()) waiter.reject(reason);
-    this.#waiters.clear();
+    for (const id of this.#waiters.keys()) this.#takeWaiter(id)?.reject(reason);
   }
 
   async #serve(id: RpcId, method: string, params: unknown): Promise<void> {
@@ -135,6 +134,7 @@ export class RpcPeer {
   #takeWaiter(id: RpcId): Waiter | undefined {
     const waiter = this.#waiters.get(id);
     this.#waiters.delete(id);
+    waiter?.signal?.removeEventListener("abort", waiter.abort);
     return waiter;
   }
 

@@ -26,11 +26,10 @@ interface Access {
 /** The one check before every request and upgrade, whatever its route. On the socket, the folder's mode is the check. */
 export function guard(services: Services, { listeners, token, tickets, consoleAccess }: Access): onRequestHookHandler {
   const expected = Buffer.from(token);
-  const ownHosts = (): string[] => [`127.0.0.1:${listeners.port}`, `localhost:${listeners.port}`];
 
   // Any site can point a name of its own at 127.0.0.1, and would then count as the same origin.
   function checkHost({ headers: { host = "" } }: FastifyRequest): void {
-    if (ownHosts().includes(host.toLowerCase())) return;
+    if (listeners.ownHosts.includes(host.toLowerCase())) return;
     const name = hostNameOf(host);
     // A container is reached by an address and a port that it does not know as its own.
     if (services.flags.listen && (name === "localhost" || isIP(name))) return;
@@ -44,7 +43,10 @@ export function guard(services: Services, { listeners, token, tickets, consoleAc
 
   function checkOrigin(origin: string, checkedHost = ""): void {
     if (origin === `http://${checkedHost.toLowerCase()}`) return;
-    const allowed = [...ownHosts().map((host) => `http://${host}`), ...services.workspaces.userSettings().allowOrigins];
+    const allowed = [
+      ...listeners.ownHosts.map((host) => `http://${host}`),
+      ...services.workspaces.userSettings().allowOrigins,
+    ];
     // Every sandboxed frame and local file has the origin "null".
     if (origin !== "null" && allowed.some((entry) => entry.replace(/\/$/, "").toLowerCase() === origin)) return;
     throw new ExtdError(
@@ -54,9 +56,8 @@ export function guard(services: Services, { listeners, token, tickets, consoleAc
     );
   }
 
-  function checkCredentials(request: FastifyRequest): void {
+  function checkCredentials(request: FastifyRequest, bearer: string): void {
     const { headers, method, query, ws } = request;
-    const bearer = bearerOf(headers);
     const given = Buffer.from(bearer);
     if (given.length === expected.length && timingSafeEqual(given, expected)) return;
     const { url, config } = request.routeOptions;
@@ -94,7 +95,7 @@ export function guard(services: Services, { listeners, token, tickets, consoleAc
       if (request.method === "OPTIONS") return answerPreflight(request, reply);
     }
     if (isLimited) admitLimited(services, bearer, request);
-    else checkCredentials(request);
+    else checkCredentials(request, bearer);
     done();
   };
 }

@@ -19,7 +19,9 @@ export class Listeners {
   /** Asking a connection for its address would not do: a closed TCP connection has none either. */
   readonly #unixConnections = new WeakSet<Socket>();
   #address = LOOPBACK;
-  port = 0;
+  #port = 0;
+  /** The Host headers of requests to the port on loopback. */
+  ownHosts: readonly string[] = [];
 
   constructor(app: FastifyInstance) {
     const serve = (): Server =>
@@ -32,7 +34,7 @@ export class Listeners {
 
   get url(): string {
     const address = WILDCARDS[this.#address] ?? this.#address;
-    return `http://${address.includes(":") ? `[${address}]` : address}:${this.port}`;
+    return `http://${address.includes(":") ? `[${address}]` : address}:${this.#port}`;
   }
 
   get accepting(): boolean {
@@ -58,7 +60,8 @@ export class Listeners {
         "Choose another with --port or EXTD_PORT; 0 picks a free one.",
       );
     }
-    ({ address: this.#address, port: this.port } = this.#tcp.address() as AddressInfo);
+    ({ address: this.#address, port: this.#port } = this.#tcp.address() as AddressInfo);
+    this.ownHosts = [`${LOOPBACK}:${this.#port}`, `localhost:${this.#port}`];
     await once(this.#unix.listen(socket), "listening");
     chmodSync(socket, 0o600);
   }

@@ -5,7 +5,7 @@ import * as z from "zod";
 import type { Services } from "../services.ts";
 import { type Address, open } from "./address.ts";
 import type { Exchange } from "./exchange.ts";
-import { type Channel, callerOn } from "./mcp-caller.ts";
+import { callerOn } from "./mcp-caller.ts";
 import { asRpcError, checkParams, failure, type Message, type Request, requestIn, success } from "./messages.ts";
 import { CAPABILITIES, instructionsOf, METHODS, ResourceRequest, unknownMethod } from "./methods.ts";
 import { Session } from "./session.ts";
@@ -39,9 +39,8 @@ export class LegacyEndpoint {
 
     for (const message of messages) if (!requestIn(message)) session.peer.accept(message);
     if (requests.length === 0) return exchange.reply.acknowledge();
-    const responses = await Promise.all(requests.map((request) => this.#respond(exchange, session, request)));
-    const sent = responses.filter((response) => response !== undefined);
-    exchange.reply.finish(Array.isArray(body) && sent.length > 0 ? sent : sent[0]);
+    const responses = requests.map((request) => this.#respond(exchange, session, request));
+    exchange.reply.finish(await (Array.isArray(body) ? batchOf(responses) : responses[0]));
     if (!hasSession) session.close();
   }
 
@@ -76,24 +75,22 @@ export class LegacyEndpoint {
   }
 
   #respond(exchange: Exchange, session: Session, request: Request): Promise<object | undefined> {
-    return session.run(request, exchange.reply, async (channel) => {
+    const { address, reply, grant } = exchange;
+    const { id, method, params } = request;
+    return session.run(request, reply, async (channel) => {
       try {
-        return success(request.id, await this.#serve(exchange, session, request, channel));
+        const serve = METHODS.get(method);
+        if (!serve) return success(id, await this.#serveOwnMethod(exchange, session, request));
+        const target = await session.targetOf(address, reply);
+        return success(id, forLegacyClient(await serve(target, params, callerOn(channel, grant))));
       } catch (error) {
-        return failure(request.id, asRpcError(error, this.services));
+        return failure(id, asRpcError(error, this.services));
       }
     });
   }
 
-  async #serve(
-    { address, reply, grant }: Exchange,
-    session: Session,
-    { method, params }: Request,
-    channel: Channel,
-  ): Promise<Fields> {
-    const serve = METHODS.get(method);
-    if (serve)
-      return forLegacyClient(await serve(await session.targetOf(address, reply), params, callerOn(channel, grant)));
+  /** What only this era has. */
+  async #serveOwnMethod({ address, reply }: Exchange, session: Session, { method, params }: Request): Promise<Fields> {
     switch (method) {
       case "initialize": {
         const { protocolVersion, capabilities } = checkParams(Initialize, params);
@@ -124,6 +121,12 @@ export class LegacyEndpoint {
     if (address.folder === undefined && capabilities.roots) return undefined;
     return instructionsOf(await open(this.services.workspaces, address));
   }
+}
+
+/** Undefined if every request was cancelled. */
+async function batchOf(responses: Promise<object | undefined>[]): Promise<object[] | undefined> {
+  const sent = (await Promise.all(responses)).filter((response) => response !== undefined);
+  return sent.length > 0 ? sent : undefined;
 }
 
 /** A modern server's structured output may be any JSON, and a legacy client refuses whatever is not an object. */

@@ -25,11 +25,9 @@ export function mcpRoutes({ app, services }: RouteContext): void {
   const legacy = new LegacyEndpoint(services);
   const modern = new ModernEndpoint(services);
 
-  async function post(exchange: Exchange, text: string): Promise<void> {
+  function post(exchange: Exchange, text: string): Promise<void> {
     const body = parseBody(text);
-    await (!Array.isArray(body) && isModern(exchange, body)
-      ? modern.post(exchange, body)
-      : legacy.post(exchange, body));
+    return !Array.isArray(body) && isModern(exchange, body) ? modern.post(exchange, body) : legacy.post(exchange, body);
   }
 
   async function handler(request: McpRequest, response: FastifyReply): Promise<void> {
@@ -54,8 +52,10 @@ export function mcpRoutes({ app, services }: RouteContext): void {
 
   // Served straight after the guard, before fastify would parse the body: its limit is a setting here, and its errors
   // are JSON-RPC's.
-  const onRequest = async (request: McpRequest, response: FastifyReply): Promise<void> =>
-    request.ws ? undefined : handler(request, response);
+  const onRequest = (request: McpRequest, response: FastifyReply, done: (error?: Error) => void): void => {
+    if (request.ws) done();
+    else handler(request, response).catch(done);
+  };
   for (const url of URLS) {
     app.route({ method: ["POST", "GET", "DELETE"], url, exposeHeadRoute: false, onRequest, handler });
   }

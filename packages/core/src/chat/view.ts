@@ -79,6 +79,11 @@ export class ChatView implements WorkspaceView {
     }
   };
 
+  /** What its instances handle is known only once they have started. */
+  mayHandle(): boolean {
+    return true;
+  }
+
   onGeneration(listener: () => void): () => void {
     this.#listeners.add(listener);
     return () => this.#listeners.delete(listener);

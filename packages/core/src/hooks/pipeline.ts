@@ -31,12 +31,13 @@ export async function fireHook<Name extends HookName>(
   caller: Caller,
   run?: HookRun,
 ): Promise<HookResult<HookPayload<Name>>> {
+  const runId = run?.id || caller.runId;
+  if (!run && !runId && !workspace.mayHandle(hook)) return { payload, cancelled: false, errors: [] };
   const result = await workspace.use(
     (generation) => (run?.view(generation) ?? generation).chain(hook),
     (chain) => runChain(hook, payload, chain, caller, workspace.environment.secrets.redact),
   );
   const { handlers, cancelled, reason } = result;
-  const runId = run?.id || caller.runId;
   if (runId || handlers.some(({ outcome }) => outcome !== "passed")) {
     workspace.environment.journal.append(
       `hook.${hook as HookName}`,

@@ -18,6 +18,11 @@ export interface StoredEvent {
   json: string;
 }
 
+/** One that has just been stored, so its payload need not be parsed again. */
+export interface LiveEvent extends StoredEvent {
+  payload: unknown;
+}
+
 export interface JournalPage {
   events: StoredEvent[];
   /** Where the next page starts. */
@@ -30,11 +35,11 @@ export interface JournalPage {
  * even after a crash.
  */
 export class Journal {
-  readonly #listeners = new Set<(events: readonly StoredEvent[]) => void>();
+  readonly #listeners = new Set<(events: readonly LiveEvent[]) => void>();
   readonly #store: (events: readonly StoredEvent[]) => void;
   readonly #selectPage;
   readonly #selectBackwards;
-  #unwritten: StoredEvent[] = [];
+  #unwritten: LiveEvent[] = [];
   #written: number;
   #timer: NodeJS.Timeout | undefined;
   #lastBatchAt = Number.NEGATIVE_INFINITY;
@@ -105,7 +110,7 @@ export class Journal {
   }
 
   /** Delivers every event stored from now on. Subscribe in the same tick as the last `read` to miss none. */
-  subscribe(listener: (events: readonly StoredEvent[]) => void): () => void {
+  subscribe(listener: (events: readonly LiveEvent[]) => void): () => void {
     this.#listeners.add(listener);
     return () => this.#listeners.delete(listener);
   }
@@ -135,7 +140,7 @@ export class Journal {
   }
 }
 
-function toStored(event: JournalEvent): StoredEvent {
-  const { seq, kind, workspace } = event;
-  return { seq, kind, workspace, runId: event.run_id ?? null, json: JSON.stringify(event) };
+function toStored(event: JournalEvent): LiveEvent {
+  const { seq, kind, workspace, payload } = event;
+  return { seq, kind, workspace, payload, runId: event.run_id ?? null, json: JSON.stringify(event) };
 }

@@ -45,8 +45,8 @@ export async function callTool(
     }
     const checked = before.payload.input;
     // Each step takes the generation anew: a guard that is being reloaded need not wait for a long call to end.
-    const returned = await workspace.use(pick, async ([tool]) =>
-      isAllowed(tool) ? tool.value.call({ id: call.call_id, input: checked, caller }) : refusal(),
+    const returned = await workspace.use(pick, ([tool]) =>
+      isAllowed(tool) ? tool.value.call({ id: call.call_id, input: checked, caller }) : Promise.resolve(refusal()),
     );
     const { redact } = workspace.environment.secrets;
     // A script's failure is usually what it threw, which may quote its settings. A server's result is the server's.

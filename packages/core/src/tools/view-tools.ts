@@ -19,14 +19,18 @@ export async function listToolsIn(view: View): Promise<ToolDefinition[]> {
 }
 
 /** Hooks see a tool under its public name, whichever name the client used. */
-export async function callToolIn(view: View, name: string, input: ToolInput, caller: Caller): Promise<ToolResult> {
+export function callToolIn(view: View, name: string, input: ToolInput, caller: Caller): Promise<ToolResult> {
   const { workspace, only } = view;
   if (!only) return callTool(workspace, name, input, caller, view);
-  await serverNamed(workspace, only.extension, only.server).server.discover();
+  return publicNameOf(view, only, name).then((publicName) => callTool(workspace, publicName, input, caller, view));
+}
+
+async function publicNameOf(view: View, only: NonNullable<View["only"]>, name: string): Promise<string> {
+  await serverNamed(view.workspace, only.extension, only.server).server.discover();
   const tool = toolIn(view, name);
   const offered = (): string[] => ownNamesIn(view).filter((own) => toolIn(view, own));
   if (!tool) throw unknownName("tool", name, offered(), "See them with tools/list.");
-  return callTool(workspace, tool.name, input, caller, view);
+  return tool.name;
 }
 
 /** Among the tools that are known now. */

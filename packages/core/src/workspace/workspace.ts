@@ -1,5 +1,6 @@
 import { homedir } from "node:os";
 import { ExtdError } from "@extd/protocol/errors";
+import type { HookName } from "@extd/protocol/hooks/catalogue";
 import type { Catalogue } from "@extd/protocol/host/messages";
 import { DEADLINES } from "@extd/protocol/limits";
 import { unknownName } from "@extd/protocol/suggest";
@@ -31,6 +32,7 @@ export type WorkspaceView = Pick<
   | "reconciler"
   | "generation"
   | "use"
+  | "mayHandle"
   | "onGeneration"
   | "retain"
   | "entryNamed"
@@ -105,6 +107,11 @@ export class Workspace implements WorkspaceServices {
 
   assertOpen(): void {
     if (this.#closing) throw new ExtdError("unreachable", "The workspace was closed.", "Try again to reopen it.");
+  }
+
+  /** False if firing the hook now would certainly do nothing. */
+  mayHandle(hook: HookName): boolean {
+    return this.#closing || this.generation.chain(hook).length > 0;
   }
 
   /** The extension that a name means: the one of the highest layer. */
