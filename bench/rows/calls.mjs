@@ -34,7 +34,10 @@ async function warmUp(gateways) {
 export async function calls(lab) {
   const gateways = {};
   for (const name of GATEWAYS) gateways[name] = await startGateway(name, lab.user(), copiesOf(ECHO, 1));
-  gateways["extd (2026-07-28)"] = { ...gateways.extd, client: gateways.extd.mcp(modernClient) };
+  // That client sends more with each request, which costs the client and the floor too.
+  for (const name of ["floor", "extd"]) {
+    gateways[`${name} (2026-07-28)`] = { ...gateways[name], client: gateways[name].newClient(modernClient) };
+  }
   await warmUp(gateways);
 
   const p50 = mapValues(await rotate(ROUNDS, gateways, latency), median);
@@ -43,7 +46,7 @@ export async function calls(lab) {
     return burst(gateway, () => performance.now() < end);
   });
   const [rate, cpu] = ["rate", "cpu"].map((key) => mapValues(bursts, (all) => median(all.map((one) => one[key]))));
-  const modern = (figures) => figures["extd (2026-07-28)"] / figures.floor;
+  const modern = (figures) => figures["extd (2026-07-28)"] / figures["floor (2026-07-28)"];
   return [
     { work: "tools/call p50", ...atMost(1.3, p50.extd / p50.floor, "× floor"), figures: listed(p50, "ms") },
     { work: "The same from a 2026-07-28 client", ...atMost(1.3, modern(p50), "× floor") },

@@ -47,7 +47,7 @@ export async function sharing(lab) {
 
   const extd = await startGateway("extd", user, copiesOf(EVERYTHING, SERVERS));
   const useAll = (client) => Promise.all(range(SERVERS).map((copy) => echo(client, `s${copy}__echo`)));
-  for (const _ of range(CLIENTS)) await useAll(await extd.mcp());
+  for (const _ of range(CLIENTS)) await useAll(await extd.newClient());
   const sharedMb = treeRssMb(extd.pid);
 
   const bridges = range(CLIENTS).map(() => user.spawn([EXTCTL, "mcp"], PIPES));

@@ -45,7 +45,7 @@ export async function startExtd(user, config) {
     connect,
     at,
     api,
-    mcp: (kind = streamableClient) => kind(connect(), at("/mcp")),
+    newClient: (kind = streamableClient) => kind(connect(), at("/mcp")),
     /** The text that a tool answers. */
     call: async (tool, workspace) => (await api(`POST /v1/tools/${tool}`, {}, workspace)).content[0].text,
     /** Trusts the project's extensions and later edits to them, and checks that `count` of them then run. */

@@ -1,4 +1,5 @@
-// Each contender, started in front of the given MCP servers: `{pid, client, tool, stop}`. The bridges take one server.
+// Each contender, started in front of the given MCP servers: `{pid, client, newClient, tool, stop}`. The bridges take
+// one server.
 import { join } from "node:path";
 import { root } from "../../scripts/project.mjs";
 import { startExtd } from "./extd.mjs";
@@ -18,9 +19,12 @@ export const copiesOf = (script, count) =>
 
 async function behindPort(user, argsFor, connect, tool) {
   const server = await user.serve(argsFor);
-  const connection = new Connection(server.port);
-  user.lab.defer(() => connection.close());
-  return { ...server, client: await connect(connection, "/mcp"), tool };
+  const newClient = (kind = connect) => {
+    const connection = new Connection(server.port);
+    user.lab.defer(() => connection.close());
+    return kind(connection, "/mcp");
+  };
+  return { ...server, newClient, client: await newClient(), tool };
 }
 
 const bridge = (argsFor) => (user, servers) =>
@@ -31,7 +35,7 @@ const STARTERS = {
 
   async extd(user, mcpServers) {
     const extd = await startExtd(user, { mcpServers });
-    return { ...extd, client: await extd.mcp(), tool: "s0__echo" };
+    return { ...extd, client: await extd.newClient(), tool: "s0__echo" };
   },
 
   "mcp-hub"(user, mcpServers) {

@@ -23,8 +23,11 @@ describe.concurrent("extd", () => {
 
     const damaged = readFileSync(file).fill(0xff, 1000);
     box.write({ [file]: damaged });
-    await box.start();
+    // As a service runs it.
+    const daemon = box.launch("extd", "start", "--foreground");
     await expect.poll(() => readFileSync(file).equals(damaged)).toBe(false);
+    await box.extd("stop");
+    await daemon.done;
   });
 
   test("start returns once the daemon answers, and stop once it is gone", async ({ box, expect }) => {

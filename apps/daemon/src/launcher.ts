@@ -51,7 +51,11 @@ const { script, keepBytecode } = compile();
 const main = {} as { exports: typeof import("./main.ts") };
 script.runInThisContext()(require, filename, import.meta.dirname, (name: string) => import(name), main);
 
-export const { runDaemon } = main.exports;
+export const runDaemon: typeof main.exports.runDaemon = async (...args) => {
+  const status = await main.exports.runDaemon(...args);
+  keepBytecode();
+  return status;
+};
 
 const [, program, flags] = process.argv;
 if (program === fileURLToPath(import.meta.url) && flags) void main.exports.serveInBackground(flags).then(keepBytecode);

@@ -43,7 +43,7 @@ export function ExtensionsView({ item, tab }: Place) {
   const brought = trust.data?.items ?? [];
   const waiting = brought.filter(({ trusted }) => !trusted);
   // Untrusted config is listed among the errors too, and the call for a review covers it.
-  const otherErrors = errors.filter(({ error }) => !waiting.some(({ name }) => error.includes(`trust ${name}\``)));
+  const otherErrors = errors.filter(({ untrusted }) => !untrusted);
 
   const extensions = LAYER_TITLES.flatMap(
     ([layer]) => list.data?.extensions.filter((one) => one.layer === layer) ?? [],

@@ -14,14 +14,12 @@ import { closestName } from "@extd/protocol/suggest";
 type Advice = Pick<Finding, "level" | "fix">;
 
 export function checkConfig(workspace: Workspace): Check {
-  const review = `\`extctl trust ${CONFIG_TRUST_NAME}\``;
   const findings = listExtensions(workspace)
     .errors.filter(({ extension }) => extension === undefined)
-    .map(({ path, error }): Finding => {
+    .map(({ path, error, untrusted }): Finding => {
       const message = error.includes(path) ? error : `${path}: ${error}`;
-      // An untrusted config is listed among the errors, though nothing in it is wrong.
-      return error.includes(review)
-        ? { level: "warning", message, fix: `Run ${review}.` }
+      return untrusted
+        ? { level: "warning", message, fix: `Run \`extctl trust ${CONFIG_TRUST_NAME}\`.` }
         : { level: "error", message, fix: `Correct ${basename(path)} and save it. No restart is needed.` };
     });
   return {

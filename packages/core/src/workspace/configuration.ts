@@ -43,7 +43,9 @@ export class Configuration {
     this.#matchesItem = wildcardMatcher(this.disabledItems);
 
     const untrusted = `is not trusted, so it has no effect. Review it with \`extctl trust ${CONFIG_TRUST_NAME}\`.`;
-    const ignored = this.trusted ? [] : own.map(({ path }) => ({ path, error: `${path} ${untrusted}` }));
+    const ignored = this.trusted
+      ? []
+      : own.map(({ path }) => ({ path, error: `${path} ${untrusted}`, untrusted: true }));
     this.errors = [...read.errors, ...ignored];
   }
 

@@ -105,7 +105,12 @@ export const ExtensionImages = z.object({ logo: image, banner: image });
 export type ExtensionImages = z.infer<typeof ExtensionImages>;
 
 /** A file that could not be used: a config, a lock, or the source of the named extension. */
-export const LoadError = z.object({ path: z.string(), error: z.string(), extension: z.string().optional() });
+export const LoadError = z.object({
+  path: z.string(),
+  error: z.string(),
+  extension: z.string().optional(),
+  untrusted: z.boolean().optional().describe("A config that only lacks trust"),
+});
 export type LoadError = z.infer<typeof LoadError>;
 
 export const ExtensionList = z.object({
