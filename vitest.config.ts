@@ -4,7 +4,7 @@ import { defaultExclude, defineConfig } from "vitest/config";
 const root = fileURLToPath(new URL(".", import.meta.url));
 
 /** What `npm test` leaves to `npm run test:slow`, so as to stay under five minutes on two cores. */
-const SLOW = ["test/faults/*.test.ts", "test/mcp/conformance.test.ts", "test/console/upkeep.test.ts"];
+const SLOW = ["test/faults/*.test.ts", "test/mcp/conformance.test.ts", "test/console/{pages,upkeep}.test.ts"];
 
 const FILES_BY_MODE: Record<string, { include: string[]; exclude?: string[] }> = {
   test: { include: ["{apps,packages,test}/**/*.test.ts"], exclude: [...defaultExclude, ...SLOW] },
@@ -16,7 +16,11 @@ export default defineConfig(({ mode }) => ({
   resolve: { alias: [{ find: /^@extd\/([a-z]+)\/(.+)$/, replacement: `${root}packages/$1/src/$2.ts` }] },
   test: {
     ...FILES_BY_MODE[mode],
-    globalSetup: ["test/support/build.ts", "test/support/bytecode.ts", "test/support/chromium.ts"],
+    globalSetup: [
+      "test/support/build.ts",
+      "test/support/bytecode.ts",
+      ...(mode === "slow" ? ["test/support/chromium.ts"] : []),
+    ],
     // Most tests wait on other processes, so more workers than cores still helps.
     maxWorkers: 3,
     maxConcurrency: 3,
