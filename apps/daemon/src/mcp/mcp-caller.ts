@@ -9,7 +9,7 @@ import * as z from "zod";
 
 /** After this many answers that do not fit, a question counts as declined. */
 const MAX_TRIES = 3;
-const FIELDS_OF_THIS_HOP: readonly string[] = ["progressToken", ...Object.values(META)];
+const FIELDS_OF_THIS_HOP = new Set(["progressToken", ...Object.values(META)]);
 
 const ElicitResult = z.object({ action: z.enum(["accept", "decline", "cancel"]), content: z.unknown().optional() });
 
@@ -46,15 +46,15 @@ class ClientCaller implements Caller {
   #steps = 0;
 
   constructor(private readonly channel: Channel) {
-    const { session, capabilities, logLevel, cancellation } = channel;
-    const passed = Object.entries(channel.requestMeta).filter(([key]) => !FIELDS_OF_THIS_HOP.includes(key));
+    const { session, capabilities, logLevel, cancellation, requestMeta } = channel;
+    const passed = Object.keys(requestMeta).filter((key) => !FIELDS_OF_THIS_HOP.has(key));
     this.canAnswer = canElicit(capabilities, "form");
     this.mcp = {
       session,
       capabilities,
       cancellation,
       logLevel,
-      meta: passed.length > 0 ? Object.fromEntries(passed) : {},
+      meta: passed.length > 0 ? Object.fromEntries(passed.map((key) => [key, requestMeta[key]])) : {},
       notify: (method, params) => {
         // A session that has set no level gets everything; a modern request that names none gets nothing.
         const least = logLevel ? severityOf(logLevel) : session ? -1 : Infinity;

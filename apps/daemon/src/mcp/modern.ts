@@ -46,6 +46,7 @@ const LIST_FILTERS = new Map([
   ["notifications/prompts/list_changed", "promptsListChanged"],
   ["notifications/resources/list_changed", "resourcesListChanged"],
 ] as const);
+const OWN_META = { [META.serverInfo]: IMPLEMENTATION };
 const ERROR_STATUS: Record<number, number> = {
   [MCP_CODES.headerMismatch]: 400,
   [MCP_CODES.missingCapability]: 400,
@@ -91,16 +92,7 @@ export class ModernEndpoint {
         throw unknownMethod(method);
       status = 200;
       const result = await this.#serve(exchange, request, envelope);
-      const isCacheable = result.resultType === undefined && CACHEABLE.test(method);
-      const _meta = { ...fieldsOf(result._meta), [META.serverInfo]: IMPLEMENTATION };
-      reply.finish(
-        success(id, {
-          resultType: "complete",
-          ...(isCacheable && { ttlMs: 0, cacheScope: "private" }),
-          ...result,
-          _meta,
-        }),
-      );
+      reply.finish(success(id, forModernClient(method, result)));
     } catch (thrown) {
       const error = asRpcError(thrown, this.services);
       const code = error.code === MCP_CODES.legacyResourceNotFound ? RPC_CODES.invalidParams : error.code;
@@ -135,8 +127,17 @@ export class ModernEndpoint {
       capabilities: envelope[META.capabilities],
       logLevel: envelope[META.logLevel],
     };
-    return this.#rounds.run(round, (channel) => serve(target, params, callerOn(channel, exchange.grant)));
+    return await this.#rounds.run(round, (channel) => serve(target, params, callerOn(channel, exchange.grant)));
   }
+}
+
+function forModernClient(method: string, result: Fields): Fields {
+  const isCacheable = result.resultType === undefined && CACHEABLE.test(method);
+  const defaults = isCacheable
+    ? { resultType: "complete", ttlMs: 0, cacheScope: "private" }
+    : { resultType: "complete" };
+  const _meta = result._meta ? { ...fieldsOf(result._meta), ...OWN_META } : OWN_META;
+  return Object.assign(defaults, result, { _meta });
 }
 
 function checkEnvelope(exchange: Exchange, { method, params }: Request): z.infer<typeof Envelope>["_meta"] {

@@ -77,16 +77,17 @@ class OpenCall implements Channel {
   readonly cancellation = new Cancellation();
   readonly #needs = new Map<string, Need>();
   /** Answers that came before their questions, from a client that knew what would be asked. */
-  readonly #early: Map<string, unknown>;
-  readonly #result: Promise<{ result: Fields }>;
+  readonly #early: Map<string, unknown> | undefined;
+  readonly #result: Promise<Fields>;
   #round: Round;
   #onNeed = (): void => {};
   #unnamed = 0;
 
   constructor(round: Round, start: (channel: Channel) => Promise<Fields>) {
     this.#round = round;
-    this.#early = new Map(Object.entries(fieldsOf(round.params.inputResponses)));
-    this.#result = start(this).then((result) => ({ result }));
+    const { inputResponses } = round.params;
+    this.#early = inputResponses ? new Map(Object.entries(fieldsOf(inputResponses))) : undefined;
+    this.#result = start(this);
   }
 
   get capabilities(): Fields {
@@ -106,10 +107,10 @@ class OpenCall implements Channel {
     this.#round = round;
     // In this era, closing the response is how a request is cancelled.
     round.reply.onClose(() => round.reply.wasDropped && this.abandon());
-    for (const [key, response] of Object.entries(fieldsOf(round.params.inputResponses)))
-      this.#needs.get(key)?.resolve(response);
+    const responses = fieldsOf(round.params.inputResponses);
+    for (const [key, need] of this.#needs) if (Object.hasOwn(responses, key)) need.resolve(responses[key]);
     return new Promise((resolve, reject) => {
-      this.#result.then(resolve, reject);
+      this.#result.then((result) => resolve({ result }), reject);
       // A little later, so that what is asked together goes out together.
       this.#onNeed = () =>
         setImmediate(() => {
@@ -131,8 +132,8 @@ class OpenCall implements Channel {
     withdraw: AbortSignal | undefined,
   ): Promise<unknown> {
     const key = name !== undefined && !this.#needs.has(name) ? name : `extd-${++this.#unnamed}`;
-    const early = name === undefined ? undefined : this.#early.get(name);
-    if (name !== undefined && this.#early.delete(name)) return early;
+    const early = name === undefined ? undefined : this.#early?.get(name);
+    if (name !== undefined && this.#early?.delete(name)) return early;
     const signal = AbortSignal.any([this.cancellation.signal, ...(withdraw ? [withdraw] : [])]);
     signal.throwIfAborted();
     return new Promise((resolve, reject) => {

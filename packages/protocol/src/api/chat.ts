@@ -95,7 +95,7 @@ export const ChatRequest = z.discriminatedUnion("type", [
 export type ChatRequest = z.infer<typeof ChatRequest>;
 
 const nothing = z.object({});
-export const CHAT_RESULTS = {
+const CHAT_RESULTS = {
   open: nothing,
   input: InputOutcome,
   key: InputOutcome,

@@ -22,13 +22,13 @@ export const HandlerReport = z.object({
 });
 export type HandlerReport = z.infer<typeof HandlerReport>;
 
-export const HookEvent = z.object({
+const HookEvent = z.object({
   cancelled: z.boolean(),
   reason: z.string().optional(),
   handlers: z.array(HandlerReport),
 });
 
-export const EVENT_PAYLOADS = {
+const EVENT_PAYLOADS = {
   ...RUN_EVENT_PAYLOADS,
   "extension.changed": ExtensionChange,
   "server.changed": ServerSummary.extend({ extension: z.string() }),

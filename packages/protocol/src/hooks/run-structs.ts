@@ -20,7 +20,7 @@ export type IssueEntry = z.infer<typeof IssueEntry>;
 export const Groups = z.record(z.string(), z.array(IssueEntry));
 export type Groups = z.infer<typeof Groups>;
 
-export const McpServerStdio = z.object({
+const McpServerStdio = z.object({
   Name: text,
   Command: text,
   Args: listOf(z.string()),
@@ -89,7 +89,7 @@ export const TaskRuntimeTask = z.object({ id: someText, safe_name: someText, tit
 export const TaskRuntimeRule = TaskRuntime.extend({ id: someText, type: someText });
 export type TaskRuntimeRule = z.infer<typeof TaskRuntimeRule>;
 
-export const ExplicitRuntimeFlags = z.object({ IDE: flag, Model: flag, ReasoningEffort: flag, AccessMode: flag });
+const ExplicitRuntimeFlags = z.object({ IDE: flag, Model: flag, ReasoningEffort: flag, AccessMode: flag });
 
 export const RuntimeConfig = z.object({
   WorkspaceRoot: text,
