@@ -77,4 +77,19 @@ describe.runIf(process.platform === "linux")("a full disk or a read-only folder"
     await household.check();
     expect(refused).toBeGreaterThan(0);
   });
+
+  test("a change to a shared option and a secret together is made whole or not at all", async ({ box }) => {
+    const household = new Household(box, () => "ours");
+    await startUnprivileged(box);
+    await household.make(await household.plan("install"));
+    const lock = box.read(".extd/extensions.lock.json");
+    const body = { set: { level: "new", key: "secret-new" }, project: true };
+
+    const mend = makeReadOnly(box.paths.secrets);
+    const change = box.client.request("PATCH /v1/extensions/:name/options", { params: { name: "ours" }, body });
+    await expect(change.finally(mend)).rejects.toMatchObject({ code: "storage" });
+    expect(box.read(".extd/extensions.lock.json")).toBe(lock);
+    await box.extd("restart");
+    await household.check();
+  });
 });

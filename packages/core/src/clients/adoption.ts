@@ -50,9 +50,10 @@ export async function changeClient(workspace: Workspace, adoption: Adoption): Pr
     backups = prepared.plan.write();
   };
   const changes = await recordChanges(workspace, async () => {
-    if (prepared.destinations.some(({ layer }) => layer === "project"))
-      await changeSharedFiles(workspace, (_root, save) => write(save));
-    else write();
+    if (prepared.destinations.some(({ layer }) => layer === "project")) {
+      // By the time that a write fails, one of the client's files may have given its servers up.
+      await changeSharedFiles(workspace, (_root, save) => write(save), { keepOnFailure: true });
+    } else write();
     // As with an install, the user has seen what these run and has agreed.
     const names = prepared.preview.servers.flatMap(({ layer, outcome, extension = [] }) =>
       layer === "project" && outcome === "imported" ? extension : [],

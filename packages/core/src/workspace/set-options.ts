@@ -103,8 +103,17 @@ export function storePrivately(
   change: CheckedOptions,
 ): void {
   const touched = [...change.unset, ...Object.keys(change.plain), ...Object.keys(change.secret)];
-  secrets.write(identity, { ...without(secrets.read(identity), touched), ...change.secret });
-  preferences.update(identity, { options: { ...without(preferences.of(identity).options, touched), ...change.plain } });
+  const before = secrets.read(identity);
+  const touchesSecrets = touched.some((key) => Object.hasOwn(before, key) || Object.hasOwn(change.secret, key));
+  if (touchesSecrets) secrets.write(identity, { ...without(before, touched), ...change.secret });
+  try {
+    preferences.update(identity, {
+      options: { ...without(preferences.of(identity).options, touched), ...change.plain },
+    });
+  } catch (error) {
+    if (touchesSecrets) secrets.write(identity, before);
+    throw error;
+  }
 }
 
 function declarationOf(name: string, declarations: OptionDeclarations, key: string) {

@@ -1,5 +1,7 @@
+import { rmSync } from "node:fs";
 import { CONFIG_TRUST_NAME } from "@extd/protocol/api/trust";
 import { ExtdError } from "@extd/protocol/errors";
+import { readText } from "../config/documents.ts";
 import { replaceText, type Save } from "../config/edit.ts";
 import { Inputs } from "../config/inputs.ts";
 import { subjectOf } from "./admission.ts";
@@ -14,10 +16,12 @@ export function projectRootOf(workspace: Workspace): string {
 /**
  * Has `write` edit the workspace's config or lock through `save`, and makes that live. Whatever was trusted before stays
  * trusted with the edit, and nothing else becomes so. `write` must be synchronous, so no one else's edit can ride along.
+ * If it throws, the files get back what they had, unless `keepOnFailure`.
  */
 export async function changeSharedFiles(
   workspace: Workspace,
   write: (root: string, save: Save) => void,
+  { keepOnFailure = false } = {},
 ): Promise<void> {
   const root = projectRootOf(workspace);
   const { reconciler, trust } = workspace;
@@ -28,7 +32,7 @@ export async function changeSharedFiles(
 
   const before = reconciler.admissionNow();
   const trusted = read.filter(({ entry, inspected }) => before.isTrusted(entry, inspected));
-  write(root, (path, text) => {
+  const save: Save = (path, text) => {
     const after = reconciler.admissionNow(new Inputs({ path, text }));
     const { subject } = after.configuration;
     const subjects = [
@@ -36,8 +40,20 @@ export async function changeSharedFiles(
       ...trusted.map(({ entry, inspected }) => ({ ...subjectOf(entry), files: after.filesToTrust(entry, inspected) })),
     ];
     trust.grantAcross(subjects, () => replaceText(path, text));
-  });
-  await reconciler.reconcile();
+  };
+  const undo: (() => void)[] = [];
+  try {
+    write(root, (path, text) => {
+      const old = readText(new Inputs(), path);
+      save(path, text);
+      undo.unshift(() => (old === undefined ? rmSync(path) : save(path, old)));
+    });
+  } catch (error) {
+    if (!keepOnFailure) for (const step of undo) step();
+    throw error;
+  } finally {
+    await reconciler.reconcile();
+  }
 }
 
 /** An edit to a config that was not trusted is saved, and has no effect yet. */
