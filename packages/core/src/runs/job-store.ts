@@ -34,7 +34,7 @@ export class JobStore {
     return jobs;
   }
 
-  /** Ends whatever a dead daemon left open in this run. */
+  /** Ends whatever a dead daemon or a refused write left open in this run. */
   markCrashed(runId: string, error: string): void {
     for (const job of this.of(runId)) {
       if (job.status === "queued") this.save(runId, { ...job, status: "canceled", error });

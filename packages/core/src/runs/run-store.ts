@@ -48,9 +48,7 @@ export class RunStore {
   saveEnd(record: RunRecord): void {
     const { run_id, summary } = record;
     this.#unsaved.set(run_id, record);
-    if (this.jobs.of(run_id).some(({ status }) => status === "running")) {
-      this.jobs.markCrashed(run_id, summary?.error ?? "Its end could not be recorded.");
-    }
+    this.jobs.markCrashed(run_id, summary?.error ?? "Its end could not be recorded.");
     this.save(record);
     this.#unsaved.delete(run_id);
   }
