@@ -164,6 +164,23 @@ test.concurrent("a project's lock keeps its bytes and others' fields, and is nev
   await box.extctl("remove", "a");
   await expect.poll(() => versionsOf(box, "a")).toEqual([]);
   expect(lockOf(box)).toEqual({ b: lock.b });
+
+  // Another project's install tidies the store while a version is failing, and the rollback outlasts both.
+  box.write({ "tools/b/server.cjs": serverSource('"v2"') });
+  await install(box.client, "./tools/b", { project: true });
+  const [starting, mayFail] = ["~/starting", "~/may-fail"].map((file) => JSON.stringify(box.path(file)));
+  box.write({
+    "tools/b/server.cjs": `const fs = require("node:fs");
+      fs.writeFileSync(${starting}, "");
+      setInterval(() => fs.existsSync(${mayFail}) && process.exit(1), 10);`,
+  });
+  const failing = install(box.client, "./tools/b", { project: true }).catch((error) => error.message);
+  await expect.poll(() => box.exists("~/starting")).toBe(true);
+  expect((await box.extctl("install", box.path("~/a"), "--project", "--yes", { cwd: "~/other" })).code).toBe(0);
+  box.write({ "~/may-fail": "" });
+  expect(await failing).toContain("could not start");
+  await box.client.request("POST /v1/extensions/:name/rollback", { params: { name: "b" } });
+  expect(await report(box.client, "b")).toBe("v1");
 });
 
 test.concurrent("options are typed, shown with their source, and carried over to a new version", async ({

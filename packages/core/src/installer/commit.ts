@@ -1,3 +1,4 @@
+import type { Changes } from "@extd/protocol/api/extensions";
 import type { InstallResult } from "@extd/protocol/api/install";
 import { ExtdError, sentence } from "@extd/protocol/errors";
 import { sameJson } from "@extd/protocol/json";
@@ -40,7 +41,7 @@ export async function commit(
     return sameJson(next, before) ? next : succeeding(before, { ...next, installed: new Date().toISOString() });
   };
   let wayBack: WayBack | undefined;
-  const result = await recordChanges(workspace, async () => {
+  const change = async (): Promise<void> => {
     await depot.keep(prepared.trees, async () => {
       const parts = await target.inspect(name, entry);
       // Nothing is awaited from here on, so the reconciler sees the entry, its options and its trust together.
@@ -65,9 +66,16 @@ export async function commit(
     });
     await target.reconcile();
     if (trusted) await settleLateOptions(prepared, plan);
-  });
-  const failures = wayBack?.failures() ?? [];
-  if (failures.length > 0) await wayBack?.take();
+  };
+  let result: Changes;
+  let failures: string[];
+  try {
+    result = await recordChanges(workspace, change);
+    failures = wayBack?.failures() ?? [];
+    if (failures.length > 0) await wayBack?.take();
+  } finally {
+    wayBack?.release();
+  }
   await depot.collect();
   if (failures.length > 0) {
     const hint = `The version that was running stays. To replace it anyway, first run \`extctl disable ${name}\`.`;

@@ -10,12 +10,14 @@ export interface WayBack {
   failures(): string[];
   /** Puts back the lock entry, its rollback, trust and options, and resolves once that is live. */
   take(): Promise<void>;
+  /** Until this is called, the store keeps the files of that rollback, which nothing names meanwhile. */
+  release(): void;
 }
 
 /** Call this just before the lock changes. Undefined if the prepared version replaces no other code that runs. */
 export function wayBackFrom(depot: Depot, { target, name, entry, parts }: Prepared): WayBack | undefined {
   const { root, workspace } = target;
-  const { preferences, secrets } = workspace.environment;
+  const { preferences, secrets, store } = workspace.environment;
   const before = target.entry(name);
   if (!before || isSameCode(before, entry) || !target.isRunning(name)) return undefined;
 
@@ -35,6 +37,7 @@ export function wayBackFrom(depot: Depot, { target, name, entry, parts }: Prepar
   );
 
   return {
+    release: store.hold(rollback ? store.treesOf(name, rollback.entry).map(({ folder }) => folder) : []),
     failures: () =>
       target.listed(name).flatMap((one) => (failedBefore.includes(one.identity.name) ? [] : (failureOf(one) ?? []))),
     async take() {
