@@ -38,7 +38,7 @@ const program = new Command("extctl")
   .configureOutput({ outputError: (text, write) => write(clean(text)) })
   .showHelpAfterError("Add --help to see how to use it.")
   .exitOverride()
-  .addHelpText("after", examples("list", "install ./my-plugin", `call hello '{"name": "Ada"}'`, "help config"))
+  .addHelpText("after", examples("list", "install ./my-plugin", `call roll_dice '{"count": 2}'`, "help config"))
   .addHelpText("after", "\nExit codes: 0 done, 1 failed, 2 wrong usage, 3 daemon unreachable.");
 
 const session = new Session(() => program.opts());

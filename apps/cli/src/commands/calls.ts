@@ -41,7 +41,7 @@ export function addCallCommands(program: Command, session: Session): void {
     .argument("<tool>", "a name from `extctl tools`")
     .argument("[arguments]", "a JSON object, or - to read one from stdin")
     .option("--plan", "refuse unless the tool is read-only")
-    .addHelpText("after", examples(`call hello '{"name": "Ada"}'`, "call files__write - < arguments.json"))
+    .addHelpText("after", examples(`call roll_dice '{"count": 2}'`, "call files__write - < arguments.json"))
     .action(async (name: string, json: string | undefined, flags: PlanFlag) => {
       const client = session.client();
       const text = json === "-" ? await readStdin("the arguments") : (json ?? "");
