@@ -48,9 +48,11 @@ test.concurrent("a folder is installed with consent, checked, updated, rolled ba
   expect(await report(box.client, "notes")).toBe("v1");
   expect((await updateAll(box.client)).preview.current).toEqual(["notes"]);
 
-  box.write({ [`${source}/server.cjs`]: "process.exit(1);" });
+  box.write({ [`${source}/server.cjs`]: 'import("./broken.mjs");', [`${source}/broken.mjs`]: "oops(" });
   const broken = await box.extctl("update", "notes", "--yes", "--set", "token=another");
   expect(broken).toMatchObject({ code: 1, stderr: expect.stringMatching(/could not start.*was running stays/s) });
+  expect(broken.stderr).toMatch(/\sbroken\.mjs:1/);
+  rmSync(box.path(`${source}/broken.mjs`));
   expect(broken.stdout).toMatch(/Nothing was updated.\s*$/);
   const stayed = await listed(box.client, "notes");
   expect([stayed.path, stayed.reason, await report(box.client, "notes")]).toEqual([path, undefined, "v1"]);
@@ -318,6 +320,10 @@ test.concurrent("a script is installed from a file, and several from their packa
   const kit = await install(box.client, "~/kit", { set: { who: "Ben", typo: "1" } });
   expect(kit).toMatchObject({ name: "kit", warnings: [expect.stringContaining('"typo"')] });
   expect(await listed(box.client, "two")).toMatchObject({ state: "active", installed: { name: "kit" } });
+  box.write({ "~/kit/all/two.ts": 'export default () => { throw new Error("no"); };' });
+  await expect(install(box.client, "~/kit")).rejects.toMatchObject({
+    hint: expect.stringContaining("`extctl disable one` and `extctl disable two`"),
+  });
   expect((await box.extctl("remove", "two")).stderr).toContain('It was installed as "kit"');
   await box.extctl("remove", "kit");
   expect([await listed(box.client, "one"), await listed(box.client, "two")]).toEqual([undefined, undefined]);

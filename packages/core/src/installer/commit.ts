@@ -1,7 +1,9 @@
+import { pathToFileURL } from "node:url";
 import type { Changes } from "@extd/protocol/api/extensions";
 import type { InstallResult } from "@extd/protocol/api/install";
 import { ExtdError, sentence } from "@extd/protocol/errors";
 import { sameJson } from "@extd/protocol/json";
+import { shellWord } from "@extd/protocol/suggest";
 import { Inputs } from "../config/inputs.ts";
 import { lockFileOf } from "../install/lock.ts";
 import { entryIn, isSameCode, type LockEntry, succeeding } from "../install/lock-schema.ts";
@@ -26,7 +28,7 @@ export async function commit(
 ): Promise<InstallResult> {
   const { target, name, entry } = prepared;
   const { workspace, root } = target;
-  const { locks, secrets, store } = workspace.environment;
+  const { locks } = workspace.environment;
   const wasTrusted = await target.isTrusted(name);
 
   const replace = (before: LockEntry | undefined): LockEntry => {
@@ -77,15 +79,21 @@ export async function commit(
     wayBack?.release();
   }
   await depot.collect();
-  if (failures.length > 0) {
-    const hint = `The version that was running stays. To replace it anyway, first run \`extctl disable ${name}\`.`;
-    // Its folder in the store is gone by now.
-    const why = failures
-      .map(sentence)
-      .join(" ")
-      .replaceAll(`${store.pathOf(name, entry, root)}/`, "");
-    throw new ExtdError("failed", `That version of ${name} could not start: ${secrets.redact(why)}`, hint);
-  }
+  if (failures.length > 0) throw notStarted(prepared, failures);
   const version = prepared.parts[0]?.inspection.about.version;
   return { ...result, warnings: [...warningsOn(prepared), ...plan.warnings], name, version };
+}
+
+function notStarted({ target, name, entry }: Prepared, failures: readonly string[]): ExtdError {
+  const { secrets, store } = target.workspace.environment;
+  // Its folder in the store is gone by now.
+  const folder = `${store.pathOf(name, entry, target.root)}/`;
+  const why = failures.map(sentence).join(" ").replaceAll(pathToFileURL(folder).href, "").replaceAll(folder, "");
+  // A package's scripts are switched under their own names.
+  const disable = target.listed(name).map(({ identity }) => `\`extctl disable ${shellWord(identity.name)}\``);
+  return new ExtdError(
+    "failed",
+    `That version of ${name} could not start: ${secrets.redact(why)}`,
+    `The version that was running stays. To replace it anyway, first run ${disable.join(" and ")}.`,
+  );
 }
