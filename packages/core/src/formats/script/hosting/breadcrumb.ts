@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { closeSync, mkdirSync, openSync, readSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 
 /** A nameless file in which a host keeps the id of the script that it is running, to be read when it cannot say. */
@@ -7,10 +8,12 @@ export class Breadcrumb {
   readonly fd: number;
 
   constructor(folder: string) {
-    const path = join(folder, `breadcrumb-${randomUUID()}`);
-    mkdirSync(folder, { recursive: true });
-    this.fd = openSync(path, "wx+", 0o600);
-    rmSync(path);
+    try {
+      this.fd = openNameless(folder);
+    } catch {
+      // A home that cannot be written is no reason for scripts not to run.
+      this.fd = openNameless(tmpdir());
+    }
   }
 
   /** 0 while the host runs no script. */
@@ -23,4 +26,12 @@ export class Breadcrumb {
   close(): void {
     closeSync(this.fd);
   }
+}
+
+function openNameless(folder: string): number {
+  const path = join(folder, `extd-breadcrumb-${randomUUID()}`);
+  mkdirSync(folder, { recursive: true });
+  const fd = openSync(path, "wx+", 0o600);
+  rmSync(path);
+  return fd;
 }
