@@ -80,7 +80,8 @@ export function createRouter(app: FastifyInstance, { questions, workspaces }: Se
     app.route({
       method,
       url,
-      exposeHeadRoute: false,
+      // Each route costs start-up time, and only a monitor asks for a HEAD.
+      exposeHeadRoute: route === "GET /v1/status",
       handler: (request, reply) => serve(handler, request, reply),
       ...(upgrade && {
         preHandler: async (request, reply) => {
