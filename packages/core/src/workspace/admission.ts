@@ -118,7 +118,7 @@ export class Admission {
     return { refusal: { state: "untrusted", reason } };
   }
 
-  #versionOf(entry: Entry, { inspection, digest, error }: Inspected): Omit<Version, "entry"> {
+  #versionOf(entry: Entry, { inspection, digest, isTorn, error }: Inspected): Omit<Version, "entry"> {
     let options: OptionLayer[] = [];
     const problem = error ?? inspection?.obstacle;
     let failure = problem === undefined ? undefined : failureFrom(problem);
@@ -131,7 +131,7 @@ export class Admission {
     }
     // Merged twice, since a sensitive option skips some layers.
     const values = [mergeOptions(options), mergeOptions(options.filter((layer) => layer.mayHoldSecrets))];
-    const revision = JSON.stringify([entry.found.realPath, digest, failure?.reason, values]);
+    const revision = JSON.stringify([entry.found.realPath, digest, Boolean(isTorn), failure?.reason, values]);
     return { revision, inspection, options, failure };
   }
 }

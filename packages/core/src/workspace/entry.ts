@@ -2,7 +2,7 @@ import type { ExtensionState } from "@extd/protocol/api/extensions";
 import type { OptionDeclarations } from "@extd/protocol/api/options";
 import { explain } from "@extd/protocol/errors";
 import type { HookName } from "@extd/protocol/hooks/catalogue";
-import { Inputs } from "../config/inputs.ts";
+import { hasChanged, Inputs } from "../config/inputs.ts";
 import type { OptionLayer } from "../config/options.ts";
 import type { Inspection } from "../extension/format.ts";
 import type { ExtensionLog } from "../extension/log.ts";
@@ -11,6 +11,8 @@ import type { Identity } from "../state/identity.ts";
 import { digestOf, type Files } from "../trust/trust.ts";
 import type { Found } from "./discovery.ts";
 import type { Watched } from "./watched.ts";
+
+const INSPECTION_TRIES = 3;
 
 export interface Standing {
   state: ExtensionState;
@@ -29,6 +31,8 @@ export type Inspected = {
   digest: string;
   /** How its installed files differ from what the lock says. */
   damage?: string | undefined;
+  /** Its files changed while they were read, so it may pair the old manifest with the new digest. */
+  isTorn?: boolean;
 } & ({ inspection: Inspection; error?: undefined } | { inspection?: undefined; error: string });
 
 /** One combination of an extension's code and options. */
@@ -70,17 +74,15 @@ export class Entry {
   async inspect(root: string | undefined): Promise<Inspected> {
     const { found } = this;
     const key = `${found.format}\0${found.realPath}\0${found.revision}`;
-    this.inspected = await this.inspections.get(key, async (inputs) => {
-      const damage = await found.findDamage?.(inputs);
-      try {
-        const inspection = await found.inspect({ inputs, layer: found.layer, root });
-        return { inspection, files: inspection.files, digest: digestOf(inspection.files), damage };
-      } catch (error) {
-        const files = hashWhatWasRead(inputs);
-        return { error: explain(error), files, digest: digestOf(files), damage };
-      }
-    });
-    return this.inspected;
+    for (let tries = 1; ; tries++) {
+      const inspected = await this.inspections.get(key, async (inputs) => ({
+        ...(await inspect(found, root, inputs)),
+        isTorn: inputs.all().some((input) => input.watched && hasChanged(input)),
+      }));
+      this.inspected = inspected;
+      if (!inspected.isTorn || tries === INSPECTION_TRIES) return inspected;
+      this.inspections.verify("watched");
+    }
   }
 
   /** The options that it is known to have. */
@@ -116,6 +118,17 @@ export class Entry {
     const failure = this.latest?.failure;
     if (!failure) return this.latest;
     return failure.allowsFallback && !this.lastGood?.failure ? this.lastGood : undefined;
+  }
+}
+
+async function inspect(found: Found, root: string | undefined, inputs: Inputs): Promise<Inspected> {
+  const damage = await found.findDamage?.(inputs);
+  try {
+    const inspection = await found.inspect({ inputs, layer: found.layer, root });
+    return { inspection, files: inspection.files, digest: digestOf(inspection.files), damage };
+  } catch (error) {
+    const files = hashWhatWasRead(inputs);
+    return { error: explain(error), files, digest: digestOf(files), damage };
   }
 }
 
